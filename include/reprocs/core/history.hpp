@@ -1,0 +1,83 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include <reprocs/core/step.hpp>
+#include <reprocs/core/types.hpp>
+
+namespace reprocs {
+
+/// What an entry was taken for.
+struct Entry {
+  static constexpr std::uint8_t inlier = 0;
+  static constexpr std::uint8_t outlier = 1;
+  static constexpr std::uint8_t missing = 2;
+};
+
+/// The last few frames as they came in. Position 0 is the oldest.
+template <class Scalar>
+class History {
+ public:
+  History() = default;
+  History(Index channels, Index capacity)
+      : values_(Matrix<Scalar>::Zero(channels, capacity)),
+        entries_(Matrix<std::uint8_t>::Zero(channels, capacity)),
+        frames_(static_cast<std::size_t>(capacity)) {}
+
+  [[nodiscard]] Index channels() const { return values_.rows(); }
+  [[nodiscard]] Index capacity() const { return values_.cols(); }
+  [[nodiscard]] Index size() const { return size_; }
+
+  /// In the input's units, with 0 at missing entries.
+  [[nodiscard]] Eigen::Map<const Vector<Scalar>> values(Index position) const {
+    return {values_.data() + slot(position) * channels(), channels()};
+  }
+
+  /// One `Entry` per channel.
+  [[nodiscard]] Eigen::Map<const Vector<std::uint8_t>> entries(Index position) const {
+    return {entries_.data() + slot(position) * channels(), channels()};
+  }
+
+  [[nodiscard]] FrameIndex frame(Index position) const { return detail::at(frames_, slot(position)); }
+
+  /// How many of the newest frames are at or after `first`.
+  [[nodiscard]] Index count_since(FrameIndex first) const {
+    Index count = 0;
+    while (count < size_ && frame(size_ - 1 - count) >= first) ++count;
+    return count;
+  }
+
+  void append(const Frame<Scalar>& frame, const IndexList& support, FrameIndex index) {
+    if (capacity() == 0) return;
+    values_.col(next_) = frame.values;
+    std::uint8_t* entries = entries_.data() + next_ * channels();
+    std::fill_n(entries, channels(), Entry::inlier);
+    for (const Index channel : support) entries[channel] = Entry::outlier;
+    for (const Index channel : frame.missing) entries[channel] = Entry::missing;
+    detail::at(frames_, next_) = index;
+    next_ = next_ + 1 == capacity() ? 0 : next_ + 1;
+    size_ = std::min(size_ + 1, capacity());
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(values_, entries_, frames_, next_, size_);
+    archive.expect(entries_.rows() == channels() && entries_.cols() == capacity() &&
+                       detail::count(frames_) == capacity() && size_ >= 0 && size_ <= capacity() && next_ >= 0 &&
+                       next_ < std::max<Index>(capacity(), 1),
+                   "the history");
+  }
+
+ private:
+  [[nodiscard]] Index slot(Index position) const { return (next_ - size_ + position + capacity()) % capacity(); }
+
+  Matrix<Scalar> values_;
+  Matrix<std::uint8_t> entries_;
+  std::vector<FrameIndex> frames_;
+  Index next_ = 0;
+  Index size_ = 0;
+};
+
+}  // namespace reprocs

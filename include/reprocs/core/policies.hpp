@@ -1,0 +1,98 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <reprocs/core/errors.hpp>
+#include <reprocs/core/history.hpp>
+#include <reprocs/core/model.hpp>
+#include <reprocs/core/step.hpp>
+#include <reprocs/core/window.hpp>
+
+namespace reprocs {
+
+struct Change {
+  FrameIndex began = 0;  ///< The estimated first frame from the new subspace.
+};
+
+enum class Progress : std::uint8_t {
+  more,      ///< The model does not fit the stream yet, so the detector stays off.
+  refining,  ///< The model fits and is being tidied. The detector watches, and a change starts the update again.
+  done,
+};
+
+/// What an update found while learning at rest. The tracker passes it on in the Step.
+struct News {
+  std::optional<Change> change;  ///< A change that the update has already dealt with.
+  IndexList absorbed;
+};
+
+/// Splits one frame. It never knows the phase.
+template <class Policy, class Scalar = typename Policy::Scalar>
+concept RecoveryPolicy = std::copyable<Policy> &&
+    requires(Policy policy, const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
+  // The model has changed: the place to allocate, and to drop anything derived from the last one.
+  policy.prepare(model);
+  // Sets low_rank, sparse, cleaned, coefficients, residual, support, noise, score and status. It learns nothing.
+  policy.recover(model, frame, step);
+  // The frame just recovered was part of the stream, so the next may build on it.
+  policy.remember(model, std::as_const(step));
+};
+
+/// A recovery policy that works faster when it sees the coming frames first. Its results stay the same.
+template <class Policy, class Scalar = typename Policy::Scalar>
+concept AnticipatingRecovery = requires(Policy policy, const Model<Scalar>& model, const MatrixView<Scalar>& frames) {
+  policy.anticipate(model, frames);
+};
+
+/// Judges each full window while the model is settled. It never alters the model.
+template <class Policy, class Scalar = typename Policy::Scalar>
+concept DetectorPolicy = std::copyable<Policy> &&
+    requires(Policy policy, const Model<Scalar>& model, const Window<Scalar>& window) {
+  { policy.inspect(model, window) } -> std::same_as<std::optional<Change>>;
+};
+
+/// A detector that knows changes in advance, so that a window can start exactly at each.
+template <class Policy>
+concept ScheduledDetector = requires(const Policy policy, FrameIndex frame) {
+  { policy.changes_at(frame) } -> std::same_as<bool>;
+};
+
+/// Learns from full windows. It never sees a single frame.
+template <class Policy, class Scalar = typename Policy::Scalar>
+concept UpdatePolicy = std::copyable<Policy> &&
+    requires(Policy policy, Model<Scalar>& model, const Window<Scalar>& window, const Change& change, News& news) {
+  // A change was found. The updates start with the next window.
+  policy.begin(model, window, change);
+  // Called for each window after that, until it returns Progress::done.
+  { policy.advance(model, window) } -> std::same_as<Progress>;
+  // Called for each window in which the detector found nothing. Returns whether it altered the model.
+  { policy.rest(model, window, news) } -> std::same_as<bool>;
+};
+
+/// Makes the first model from the first `frames()` frames, or from fewer if the stream ends early.
+template <class Policy, class Scalar = typename Policy::Scalar>
+concept StartPolicy = std::copyable<Policy> && requires(const Policy policy, const History<Scalar>& training) {
+  { policy.frames() } -> std::same_as<Index>;
+  { policy.learn(training) } -> std::same_as<Model<Scalar>>;
+};
+
+/// The start of a tracker that is handed its first model.
+template <class ScalarType>
+struct GivenModel {
+  using Scalar = ScalarType;
+
+  [[nodiscard]] Index frames() const { return 0; }
+  [[nodiscard]] Model<Scalar> learn(const History<Scalar>& /*training*/) const {
+    throw InvalidOption("this tracker has no start policy, so it must be given a model");
+  }
+
+  static std::string kind() { return "given"; }
+  template <class Archive>
+  void serialize(Archive& /*archive*/) {}
+};
+
+}  // namespace reprocs

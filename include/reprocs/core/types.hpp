@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <Eigen/Core>
+
+namespace reprocs {
+
+using Index = Eigen::Index;
+
+/// A frame's position in the stream, from 0.
+using FrameIndex = std::int64_t;
+
+/// Channel numbers, in ascending order.
+using IndexList = std::vector<Index>;
+
+template <class Scalar>
+using Vector = Eigen::Matrix<Scalar, Eigen::Dynamic, 1>;
+
+/// Frames are columns.
+template <class Scalar>
+using Matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
+
+template <class Scalar>
+using VectorView = Eigen::Ref<const Vector<Scalar>>;
+
+template <class Scalar>
+using MatrixView = Eigen::Ref<const Matrix<Scalar>>;
+
+/// One flag per channel.
+using Mask = Eigen::Array<bool, Eigen::Dynamic, 1>;
+
+namespace detail {
+
+constexpr double real(Index count) { return static_cast<double>(count); }
+
+constexpr double square(double value) { return value * value; }
+
+template <class Container>
+Index count(const Container& container) {
+  return static_cast<Index>(container.size());
+}
+
+/// Indexes a standard container with Eigen's signed index.
+template <class Container>
+decltype(auto) at(Container& container, Index position) {
+  return container[static_cast<std::size_t>(position)];
+}
+
+/// Whether `list` is a proper IndexList for a frame of this many channels.
+inline bool lists_channels(const IndexList& list, Index channels) {
+  Index previous = -1;
+  for (const Index channel : list) {
+    if (channel <= previous || channel >= channels) return false;
+    previous = channel;
+  }
+  return true;
+}
+
+}  // namespace detail
+}  // namespace reprocs

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <reprocs/core/types.hpp>
+#include <reprocs/linalg/row_blocks.hpp>
+
+namespace reprocs::detail {
+
+/// The library's matrix products. Each of Eigen's kernels is reached through one signature, which keeps compile times
+/// short, and every tall product runs over RowBlocks.
+template <class Scalar>
+struct Products {
+  using View = MatrixView<Scalar>;
+  using Target = Eigen::Ref<Matrix<Scalar>>;
+
+  /// result = leftᵀ right.
+  static void project(const View& left, const View& right, Target result, Matrix<Scalar>& scratch, int threads) {
+    RowBlocks(left.rows(), threads).template sum<Scalar>(result, scratch, [&](Index first, Index rows, Target part) {
+      part.noalias() = left.middleRows(first, rows).transpose() * right.middleRows(first, rows);
+    });
+  }
+
+  /// result += weight * left right.
+  static void add_product(const View& left, const View& right, Scalar weight, Target result, int threads = 1) {
+    RowBlocks(left.rows(), threads).for_each([&](Index first, Index rows) {
+      result.middleRows(first, rows).noalias() += weight * left.middleRows(first, rows) * right;
+    });
+  }
+
+  /// leftᵀ right.
+  static Matrix<Scalar> inner(const View& left, const View& right, int threads = 1) {
+    Matrix<Scalar> result(left.cols(), right.cols());
+    Matrix<Scalar> scratch;
+    project(left, right, result, scratch, threads);
+    return result;
+  }
+
+  /// left right.
+  static Matrix<Scalar> product(const View& left, const View& right, int threads = 1) {
+    Matrix<Scalar> result = Matrix<Scalar>::Zero(left.rows(), right.cols());
+    add_product(left, right, 1, result, threads);
+    return result;
+  }
+
+  /// left rightᵀ, where `right` is the smaller.
+  static Matrix<Scalar> outer(const View& left, const View& right, int threads = 1) {
+    return product(left, Matrix<Scalar>(right.transpose()), threads);
+  }
+};
+
+/// Products of the small matrices, which are kept in double.
+using Small = Products<double>;
+
+template <class Scalar>
+Matrix<double> widened(const Matrix<Scalar>& matrix) {
+  return matrix.template cast<double>();
+}
+
+template <class Scalar>
+Matrix<Scalar> narrowed(const Matrix<double>& matrix) {
+  return matrix.template cast<Scalar>();
+}
+
+}  // namespace reprocs::detail

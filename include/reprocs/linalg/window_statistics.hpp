@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include <reprocs/core/model.hpp>
+#include <reprocs/core/window.hpp>
+#include <reprocs/linalg/products.hpp>
+#include <reprocs/linalg/symmetric_eigen.hpp>
+
+namespace reprocs::detail {
+
+/// The largest variance that white noise shows in any direction, over this many frames (Marchenko and Pastur).
+inline double noise_edge(double noise, Index channels, Index frames) {
+  return square(noise * (1 + std::sqrt(real(channels) / real(std::max<Index>(frames, 1)))));
+}
+
+/// Frames that carry information: neither undetermined nor all zero.
+template <class Scalar>
+Index informative_frames(const Window<Scalar>& window) {
+  Index frames = 0;
+  for (Index t = 0; t < window.size(); ++t) {
+    const FrameRecord& record = window.record(t);
+    const bool zero = record.noise == 0 && window.coefficients().col(t).isZero(0);
+    frames += static_cast<Index>(record.inliers > 0 && !zero);
+  }
+  return frames;
+}
+
+/// ‖residuals‖², from the records alone.
+template <class Scalar>
+double residual_energy(const Window<Scalar>& window) {
+  double energy = 0;
+  for (Index t = 0; t < window.size(); ++t) energy += square(window.record(t).noise) * real(window.record(t).inliers);
+  return energy;
+}
+
+/// The variances of the window's coefficients along their principal axes.
+template <class Scalar>
+SymmetricEigen coefficient_spectrum(const Window<Scalar>& window) {
+  const Matrix<double> coefficients = window.coefficients().template cast<double>();
+  const double frames = real(std::max<Index>(informative_frames(window), 1));
+  return symmetric_eigen(Small::outer(coefficients, coefficients) / frames);
+}
+
+/// L̂: the window's frames with outliers and gaps replaced, in model units.
+template <class Scalar>
+Matrix<Scalar> cleaned_frames(const Model<Scalar>& model, const Window<Scalar>& window, int threads = 1) {
+  Matrix<Scalar> frames = window.residuals();
+  Products<Scalar>::add_product(model.basis, window.coefficients(), 1, frames, threads);
+  return frames;
+}
+
+/// Gives a model that came as a bare basis its variances and noise, if the window can tell them.
+template <class Scalar>
+void measure_model(Model<Scalar>& model, const Window<Scalar>& window) {
+  const Index frames = informative_frames(window);
+  if (frames <= model.rank()) return;
+  model.variances = window.coefficients().template cast<double>().rowwise().squaredNorm() / real(frames);
+  model.weakest_variance = std::max(coefficient_spectrum(window).values.minCoeff(), 1e-8 * model.strongest_variance());
+  Vector<double> noise(window.size());
+  for (Index t = 0; t < window.size(); ++t) noise[t] = window.record(t).inliers > 0 ? window.record(t).noise : 0;
+  // A low quantile, so that a change late in this window is not taken for noise.
+  const Index quartile = window.size() - frames + frames / 4;
+  std::nth_element(noise.begin(), noise.begin() + quartile, noise.end());
+  model.noise = noise[quartile];
+  model.residual_peak = noise_edge(model.noise, model.channels(), frames);
+}
+
+}  // namespace reprocs::detail

@@ -1,0 +1,261 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <reprocs/core/frame_reader.hpp>
+#include <reprocs/core/policies.hpp>
+#include <reprocs/core/tracker_options.hpp>
+#include <reprocs/linalg/orthonormalize.hpp>
+#include <reprocs/linalg/window_statistics.hpp>
+
+namespace reprocs {
+
+/// Robust subspace tracking: splits each frame against the model, and at the end of each window either looks for a
+/// change or takes one step of the update that follows one. The policies say how.
+template <RecoveryPolicy Recovery, DetectorPolicy Detector, UpdatePolicy Update,
+          StartPolicy Start = GivenModel<typename Recovery::Scalar>>
+class Tracker {
+ public:
+  using Scalar = typename Recovery::Scalar;
+  static_assert(std::is_same_v<Scalar, float> || std::is_same_v<Scalar, double>, "the scalar must be float or double");
+  static_assert(std::is_same_v<Scalar, typename Detector::Scalar> && std::is_same_v<Scalar, typename Update::Scalar> &&
+                    std::is_same_v<Scalar, typename Start::Scalar>,
+                "the policies must share one scalar");
+
+  /// A tracker of no channels, to load a saved state into.
+  Tracker() = default;
+
+  /// Starts from a given model, whose basis must be orthonormal.
+  explicit Tracker(Model<Scalar> model, const TrackerOptions& options = {}, Recovery recovery = {},
+                   Detector detector = {}, Update update = {})
+      : Tracker(model.channels(), options, std::move(recovery), std::move(detector), std::move(update), Start{}, 0) {
+    adopt(std::move(model));
+  }
+
+  /// Learns its first model from the first `start.frames()` frames pushed.
+  Tracker(Index channels, const Start& start, const TrackerOptions& options = {}, Recovery recovery = {},
+          Detector detector = {}, Update update = {})
+      : Tracker(channels, options, std::move(recovery), std::move(detector), std::move(update), start, start.frames()) {
+    if (start.frames() == 0) start_now();
+  }
+
+  /// Splits the next frame and learns from it. NaN marks a missing entry. The result is valid until the next call.
+  const Step<Scalar>& push(const VectorView<Scalar>& frame) {
+    return process(reader_.read(frame, nullptr, next_frame_));
+  }
+
+  /// The same, with the entries flagged in `missing` ignored, whatever they hold.
+  const Step<Scalar>& push(const VectorView<Scalar>& frame, const Mask& missing) {
+    return process(reader_.read(frame, &missing, next_frame_));
+  }
+
+  /// Pushes each column and calls sink(column, step). The results are those of push(), up to rounding; a basis that is
+  /// larger than the cache is read once for many frames.
+  template <class Sink>
+  void push_block(const MatrixView<Scalar>& frames, Sink&& sink) {
+    detail::require_channels(frames.rows(), channels());
+    const bool complete = detail::check_frames<Scalar>(frames, next_frame_);
+    for (Index t = 0; t < frames.cols();) {
+      const Index run = std::min({frames.cols() - t, ready() ? window_.length() - window_.size() : 1, longest_run});
+      if constexpr (AnticipatingRecovery<Recovery>) {
+        if (ready()) recovery_.anticipate(model_, frames.middleCols(t, run));
+      }
+      for (const Index end = t + run; t < end; ++t) {
+        const VectorView<Scalar> frame = frames.col(t);
+        sink(frame, complete ? process(reader_.complete(frame.data())) : push(frame));
+      }
+    }
+  }
+
+  /// Splits a frame without learning from it or counting it.
+  const Step<Scalar>& separate(const VectorView<Scalar>& frame) {
+    return split(reader_.read(frame, nullptr, next_frame_));
+  }
+  const Step<Scalar>& separate(const VectorView<Scalar>& frame, const Mask& missing) {
+    return split(reader_.read(frame, &missing, next_frame_));
+  }
+
+  /// Ends the warm-up early, with the frames seen so far.
+  void start_now() {
+    if (!ready()) adopt(start_.learn(window_.history()));
+  }
+
+  /// While frozen, push() splits and counts frames but learns nothing and reports no change.
+  void freeze(bool frozen = true) { frozen_ = frozen; }
+
+  [[nodiscard]] bool frozen() const { return frozen_; }
+  [[nodiscard]] bool ready() const { return phase_ != Phase::warming_up; }
+  [[nodiscard]] Phase phase() const { return phase_; }
+  [[nodiscard]] Index channels() const { return model_.channels(); }
+  [[nodiscard]] Index rank() const { return model_.rank(); }
+  [[nodiscard]] FrameIndex frames() const { return next_frame_; }  ///< The number that the next frame will get.
+  [[nodiscard]] const Model<Scalar>& model() const { return model_; }
+  [[nodiscard]] const Window<Scalar>& window() const { return window_; }
+  [[nodiscard]] const Recovery& recovery() const { return recovery_; }
+  [[nodiscard]] const Detector& detector() const { return detector_; }
+  [[nodiscard]] const Update& update() const { return update_; }
+
+  /// An orthonormal basis of the subspace, in the input's units.
+  [[nodiscard]] Matrix<Scalar> basis() const {
+    if (!model_.standardized()) return model_.basis;
+    Matrix<Scalar> directions = model_.scale.asDiagonal() * model_.basis;
+    orthonormalize(directions);
+    return directions;
+  }
+
+  static std::string kind() {
+    return detail::text(std::is_same_v<Scalar, float> ? "float " : "double ", Recovery::kind(), "/", Detector::kind(),
+                        "/", Update::kind(), "/", Start::kind());
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(options_, phase_, frozen_, next_frame_, model_, window_, recovery_, detector_, update_, start_);
+    const History<Scalar>& history = window_.history();
+    archive.expect(phase_ <= Phase::refining && next_frame_ >= 0 && next_frame_ < (FrameIndex{3} << 61U), "the phase");
+    archive.expect(channels() > 0 && window_.channels() == channels() && window_.coefficients().rows() == rank() &&
+                       (ready() ? window_.length() > 0 && history.capacity() == options_.history
+                                : history.capacity() > 0 && history.capacity() == start_.frames()),
+                   "the window's size");
+    if constexpr (Archive::loading) prepare();
+  }
+
+ private:
+  static constexpr Index longest_run = 32;
+
+  Tracker(Index channels, const TrackerOptions& options, Recovery recovery, Detector detector, Update update,
+          Start start, Index training_frames)
+      : options_(options),
+        recovery_(std::move(recovery)),
+        detector_(std::move(detector)),
+        update_(std::move(update)),
+        start_(std::move(start)),
+        next_frame_(options.first_frame) {
+    if (channels < 1) throw InvalidOption(detail::text("channels is ", channels, ", but must be at least 1"));
+    options.validate();
+    model_.basis.resize(channels, 0);
+    window_ = Window<Scalar>(channels, 0, training_frames);
+    prepare();
+  }
+
+  const Step<Scalar>& process(const Frame<Scalar>& frame) {
+    split(frame);
+    if (!ready()) {
+      warm_up(frame);
+    } else if (!frozen_) {
+      if constexpr (ScheduledDetector<Detector>) {
+        if (detector_.changes_at(next_frame_)) restart_at_known_change();
+      }
+      recovery_.remember(model_, step_);
+      window_.append(frame, step_);
+      if (window_.full()) close_window();
+    }
+    ++next_frame_;
+    return step_;
+  }
+
+  const Step<Scalar>& split(const Frame<Scalar>& frame) {
+    step_.reserve(channels(), rank());
+    step_.frame = next_frame_;
+    step_.missing = frame.missing;
+    step_.change_detected = false;
+    step_.absorbed.clear();
+    if (ready()) {
+      recovery_.recover(model_, frame, step_);
+      if (step_.status == Status::ok && rank() == 0) step_.status = Status::no_structure;
+      if (step_.status == Status::ok && model_.rank_capped) step_.status = Status::rank_capped;
+    } else {
+      step_.low_rank = step_.cleaned = frame.values;
+    }
+    return step_;
+  }
+
+  void close_window() {
+    if (!model_.measured()) {
+      detail::measure_model(model_, window_);
+      recovery_.prepare(model_);
+    }
+    if (learn_from_window()) recovery_.prepare(model_);
+    window_.restart(rank());
+  }
+
+  /// The phase machine. Returns whether the model may have changed.
+  bool learn_from_window() {
+    if (phase_ != Phase::updating) {
+      if (const std::optional<Change> change = detector_.inspect(model_, window_)) {
+        report(*change);
+        begin_update(*change);
+        return true;
+      }
+    }
+    if (phase_ == Phase::detecting) {
+      News news;
+      const bool altered = update_.rest(model_, window_, news);
+      if (news.change) report(*news.change);
+      step_.absorbed = std::move(news.absorbed);
+      return altered;
+    }
+    const Progress progress = update_.advance(model_, window_);
+    phase_ = progress == Progress::more       ? Phase::updating
+             : progress == Progress::refining ? Phase::refining
+                                              : Phase::detecting;
+    return true;
+  }
+
+  void report(const Change& change) {
+    step_.change_detected = true;
+    step_.change_began = change.began;
+  }
+
+  void begin_update(const Change& change) {
+    update_.begin(model_, window_, change);
+    phase_ = Phase::updating;
+  }
+
+  void restart_at_known_change() {
+    report({next_frame_});
+    window_.restart(rank());
+    begin_update({next_frame_});
+  }
+
+  void warm_up(const Frame<Scalar>& frame) {
+    window_.history().append(frame, {}, next_frame_);
+    if (window_.history().size() == window_.history().capacity()) start_now();
+  }
+
+  void adopt(Model<Scalar> model) {
+    Window<Scalar> window(model.channels(), options_.window_for(model.channels(), model.rank()), 0);
+    const bool reusable = window_.history().capacity() == options_.history;
+    window.history() = reusable ? std::move(window_.history()) : History<Scalar>(model.channels(), options_.history);
+    model_ = std::move(model);
+    window_ = std::move(window);
+    window_.restart(rank());
+    phase_ = Phase::detecting;
+    if (options_.start_updating) begin_update({next_frame_});
+    prepare();
+  }
+
+  void prepare() {
+    reader_.reserve(channels());
+    if (ready()) recovery_.prepare(model_);
+  }
+
+  TrackerOptions options_;
+  Recovery recovery_;
+  Detector detector_;
+  Update update_;
+  Start start_;
+  Model<Scalar> model_;
+  Window<Scalar> window_;
+  Phase phase_ = Phase::warming_up;
+  bool frozen_ = false;
+  FrameIndex next_frame_ = 0;
+  detail::FrameReader<Scalar> reader_;
+  Step<Scalar> step_;
+};
+
+}  // namespace reprocs
