@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace reprocs::cli {
+
+/// The parts, printed one after another.
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::ostringstream text;
+  (text << ... << parts);
+  return text.str();
+}
+
+/// Bad data, or a failure to read or write: exit status 1.
+struct DataError : std::runtime_error {
+  template <class... Parts>
+  explicit DataError(const Parts&... parts) : std::runtime_error(concat(parts...)) {}
+};
+
+/// A command line that cannot be carried out: exit status 2.
+struct UsageError : std::runtime_error {
+  template <class... Parts>
+  explicit UsageError(const Parts&... parts) : std::runtime_error(concat(parts...)) {}
+};
+
+/// Text from a file, cut short and without the control characters that a terminal would obey.
+std::string printable(std::string_view text);
+
+/// `printable`, in quotes.
+std::string in_quotes(std::string_view text);
+
+/// The first few names in quotes, and how many more there are.
+std::string list_of(const std::vector<std::string>& names);
+
+/// "1 row", "2 rows".
+std::string count_of(std::int64_t count, std::string_view noun);
+
+/// The system's words for `errno`.
+std::string system_reason();
+
+/// Tells the user something on standard error.
+void note(std::string_view message);
+
+}  // namespace reprocs::cli

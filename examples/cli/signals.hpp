@@ -1,0 +1,21 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace reprocs::cli {
+
+/// Turns SIGINT, SIGTERM and SIGHUP into a request to stop; the same signal again ends the process at once.
+/// A closed pipe or a file size limit then fails the write instead of killing the process. `main` calls it.
+void catch_signals();
+
+/// The signal that asked the run to stop, or 0.
+int stop_signal();
+
+inline bool stop_requested() { return stop_signal() != 0; }
+
+/// Abandons a run on a request to stop. Unfinished outputs are removed, and `main` ends by that signal.
+struct Interrupted : std::runtime_error {
+  Interrupted() : std::runtime_error("interrupted; no file was replaced") {}
+};
+
+}  // namespace reprocs::cli
