@@ -17,10 +17,12 @@ namespace reprocs {
 /// Robust subspace tracking: splits each frame against the model, and at the end of each window either looks for a
 /// change or takes one step of the update that follows one. The policies say how.
 template <RecoveryPolicy Recovery, DetectorPolicy Detector, UpdatePolicy Update,
-          StartPolicy Start = GivenModel<typename Recovery::Scalar>>
+          StartPolicy Start = GivenModel<typename Recovery::Scalar, ModelOf<Recovery>>>
 class Tracker {
  public:
   using Scalar = typename Recovery::Scalar;
+  using ModelType = ModelOf<Recovery>;
+  using StepType = StepOf<Recovery>;
   static_assert(std::is_same_v<Scalar, float> || std::is_same_v<Scalar, double>, "the scalar must be float or double");
   static_assert(std::is_same_v<Scalar, typename Detector::Scalar> && std::is_same_v<Scalar, typename Update::Scalar> &&
                     std::is_same_v<Scalar, typename Start::Scalar>,
@@ -30,8 +32,8 @@ class Tracker {
   Tracker() = default;
 
   /// Starts from a given model, whose basis must be orthonormal.
-  explicit Tracker(Model<Scalar> model, const TrackerOptions& options = {}, Recovery recovery = {},
-                   Detector detector = {}, Update update = {})
+  explicit Tracker(ModelType model, const TrackerOptions& options = {}, Recovery recovery = {}, Detector detector = {},
+                   Update update = {})
       : Tracker(model.channels(), options, std::move(recovery), std::move(detector), std::move(update), Start{}, 0) {
     adopt(std::move(model));
   }
@@ -44,12 +46,10 @@ class Tracker {
   }
 
   /// Splits the next frame and learns from it. NaN marks a missing entry. The result is valid until the next call.
-  const Step<Scalar>& push(const VectorView<Scalar>& frame) {
-    return process(reader_.read(frame, nullptr, next_frame_));
-  }
+  const StepType& push(const VectorView<Scalar>& frame) { return process(reader_.read(frame, nullptr, next_frame_)); }
 
   /// The same, with the entries flagged in `missing` ignored, whatever they hold.
-  const Step<Scalar>& push(const VectorView<Scalar>& frame, const Mask& missing) {
+  const StepType& push(const VectorView<Scalar>& frame, const Mask& missing) {
     return process(reader_.read(frame, &missing, next_frame_));
   }
 
@@ -72,10 +72,8 @@ class Tracker {
   }
 
   /// Splits a frame without learning from it or counting it.
-  const Step<Scalar>& separate(const VectorView<Scalar>& frame) {
-    return split(reader_.read(frame, nullptr, next_frame_));
-  }
-  const Step<Scalar>& separate(const VectorView<Scalar>& frame, const Mask& missing) {
+  const StepType& separate(const VectorView<Scalar>& frame) { return split(reader_.read(frame, nullptr, next_frame_)); }
+  const StepType& separate(const VectorView<Scalar>& frame, const Mask& missing) {
     return split(reader_.read(frame, &missing, next_frame_));
   }
 
@@ -93,11 +91,14 @@ class Tracker {
   [[nodiscard]] Index channels() const { return model_.channels(); }
   [[nodiscard]] Index rank() const { return model_.rank(); }
   [[nodiscard]] FrameIndex frames() const { return next_frame_; }  ///< The number that the next frame will get.
-  [[nodiscard]] const Model<Scalar>& model() const { return model_; }
+  [[nodiscard]] const ModelType& model() const { return model_; }
   [[nodiscard]] const Window<Scalar>& window() const { return window_; }
   [[nodiscard]] const Recovery& recovery() const { return recovery_; }
   [[nodiscard]] const Detector& detector() const { return detector_; }
   [[nodiscard]] const Update& update() const { return update_; }
+  [[nodiscard]] Recovery& recovery() { return recovery_; }
+  [[nodiscard]] Detector& detector() { return detector_; }
+  [[nodiscard]] Update& update() { return update_; }
 
   /// An orthonormal basis of the subspace, in the input's units.
   [[nodiscard]] Matrix<Scalar> basis() const {
@@ -142,7 +143,7 @@ class Tracker {
     prepare();
   }
 
-  const Step<Scalar>& process(const Frame<Scalar>& frame) {
+  const StepType& process(const Frame<Scalar>& frame) {
     split(frame);
     if (!ready()) {
       warm_up(frame);
@@ -158,7 +159,7 @@ class Tracker {
     return step_;
   }
 
-  const Step<Scalar>& split(const Frame<Scalar>& frame) {
+  const StepType& split(const Frame<Scalar>& frame) {
     step_.reserve(channels(), rank());
     step_.frame = next_frame_;
     step_.missing = frame.missing;
@@ -227,7 +228,7 @@ class Tracker {
     if (window_.history().size() == window_.history().capacity()) start_now();
   }
 
-  void adopt(Model<Scalar> model) {
+  void adopt(ModelType model) {
     Window<Scalar> window(model.channels(), options_.window_for(model.channels(), model.rank()), 0);
     const bool reusable = window_.history().capacity() == options_.history;
     window.history() = reusable ? std::move(window_.history()) : History<Scalar>(model.channels(), options_.history);
@@ -249,13 +250,13 @@ class Tracker {
   Detector detector_;
   Update update_;
   Start start_;
-  Model<Scalar> model_;
+  ModelType model_;
   Window<Scalar> window_;
   Phase phase_ = Phase::warming_up;
   bool frozen_ = false;
   FrameIndex next_frame_ = 0;
   detail::FrameReader<Scalar> reader_;
-  Step<Scalar> step_;
+  StepType step_;
 };
 
 }  // namespace reprocs

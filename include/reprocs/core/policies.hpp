@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include <reprocs/core/errors.hpp>
@@ -30,10 +31,40 @@ struct News {
   IndexList absorbed;
 };
 
+namespace detail {
+
+template <class Policy>
+auto model_of() {
+  if constexpr (requires { typename Policy::ModelType; }) {
+    return std::type_identity<typename Policy::ModelType>{};
+  } else {
+    return std::type_identity<Model<typename Policy::Scalar>>{};
+  }
+}
+
+template <class Policy>
+auto step_of() {
+  if constexpr (requires { typename Policy::StepType; }) {
+    return std::type_identity<typename Policy::StepType>{};
+  } else {
+    return std::type_identity<Step<typename Policy::Scalar>>{};
+  }
+}
+
+}  // namespace detail
+
+/// Policies that need more than Model and Step hold may derive their own, and name them `ModelType` and `StepType`.
+/// The tracker uses its recovery policy's.
+template <class Policy>
+using ModelOf = typename decltype(detail::model_of<Policy>())::type;
+template <class Policy>
+using StepOf = typename decltype(detail::step_of<Policy>())::type;
+
+// clang-format off
 /// Splits one frame. It never knows the phase.
 template <class Policy, class Scalar = typename Policy::Scalar>
 concept RecoveryPolicy = std::copyable<Policy> &&
-    requires(Policy policy, const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
+    requires(Policy policy, const ModelOf<Policy>& model, const Frame<Scalar>& frame, StepOf<Policy>& step) {
   // The model has changed: the place to allocate, and to drop anything derived from the last one.
   policy.prepare(model);
   // Sets low_rank, sparse, cleaned, coefficients, residual, support, noise, score and status. It learns nothing.
@@ -44,14 +75,14 @@ concept RecoveryPolicy = std::copyable<Policy> &&
 
 /// A recovery policy that works faster when it sees the coming frames first. Its results stay the same.
 template <class Policy, class Scalar = typename Policy::Scalar>
-concept AnticipatingRecovery = requires(Policy policy, const Model<Scalar>& model, const MatrixView<Scalar>& frames) {
+concept AnticipatingRecovery = requires(Policy policy, const ModelOf<Policy>& model, const MatrixView<Scalar>& frames) {
   policy.anticipate(model, frames);
 };
 
-/// Judges each full window while the model is settled. It never alters the model.
+/// Judges each full window while the model fits. It never alters the model.
 template <class Policy, class Scalar = typename Policy::Scalar>
 concept DetectorPolicy = std::copyable<Policy> &&
-    requires(Policy policy, const Model<Scalar>& model, const Window<Scalar>& window) {
+    requires(Policy policy, const ModelOf<Policy>& model, const Window<Scalar>& window) {
   { policy.inspect(model, window) } -> std::same_as<std::optional<Change>>;
 };
 
@@ -61,10 +92,10 @@ concept ScheduledDetector = requires(const Policy policy, FrameIndex frame) {
   { policy.changes_at(frame) } -> std::same_as<bool>;
 };
 
-/// Learns from full windows. It never sees a single frame.
+/// Learns from full windows.
 template <class Policy, class Scalar = typename Policy::Scalar>
 concept UpdatePolicy = std::copyable<Policy> &&
-    requires(Policy policy, Model<Scalar>& model, const Window<Scalar>& window, const Change& change, News& news) {
+    requires(Policy policy, ModelOf<Policy>& model, const Window<Scalar>& window, const Change& change, News& news) {
   // A change was found. The updates start with the next window.
   policy.begin(model, window, change);
   // Called for each window after that, until it returns Progress::done.
@@ -77,16 +108,17 @@ concept UpdatePolicy = std::copyable<Policy> &&
 template <class Policy, class Scalar = typename Policy::Scalar>
 concept StartPolicy = std::copyable<Policy> && requires(const Policy policy, const History<Scalar>& training) {
   { policy.frames() } -> std::same_as<Index>;
-  { policy.learn(training) } -> std::same_as<Model<Scalar>>;
+  { policy.learn(training) } -> std::derived_from<Model<Scalar>>;
 };
+// clang-format on
 
 /// The start of a tracker that is handed its first model.
-template <class ScalarType>
+template <class ScalarType, class ModelType = Model<ScalarType>>
 struct GivenModel {
   using Scalar = ScalarType;
 
   [[nodiscard]] Index frames() const { return 0; }
-  [[nodiscard]] Model<Scalar> learn(const History<Scalar>& /*training*/) const {
+  [[nodiscard]] ModelType learn(const History<Scalar>& /*training*/) const {
     throw InvalidOption("this tracker has no start policy, so it must be given a model");
   }
 

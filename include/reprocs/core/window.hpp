@@ -51,6 +51,12 @@ class Window {
   [[nodiscard]] FrameIndex first_frame() const { return record(0).frame; }
   [[nodiscard]] FrameIndex last_frame() const { return record(size_ - 1).frame; }
 
+  /// The newest frame's result, as the recovery policy's `StepType`. Valid only while the tracker calls a policy.
+  template <class StepType = Step<Scalar>>
+  [[nodiscard]] const StepType& latest() const {
+    return static_cast<const StepType&>(*latest_);
+  }
+
   /// Raw frames and their supports. It reaches back past the boundary, as far as TrackerOptions::history asks.
   [[nodiscard]] const History<Scalar>& history() const { return history_; }
   [[nodiscard]] History<Scalar>& history() { return history_; }
@@ -68,6 +74,7 @@ class Window {
     const Index inliers = usable ? channels() - outliers - detail::count(frame.missing) : 0;
     detail::at(records_, size_++) = {step.frame, step.noise, inliers, outliers};
     history_.append(frame, step.support, step.frame);
+    latest_ = &step;
   }
 
   /// Starts the next window, for a model of this rank.
@@ -90,6 +97,7 @@ class Window {
   std::vector<FrameRecord> records_;
   Index size_ = 0;
   History<Scalar> history_;
+  const Step<Scalar>* latest_ = nullptr;
 };
 
 }  // namespace reprocs
