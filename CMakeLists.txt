@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.21)
+project(reprocs VERSION 0.1.0 DESCRIPTION "Robust subspace tracking (online robust PCA) on Eigen" LANGUAGES CXX)
+
+option(REPROCS_BUILD_PROGRAMS "Build the command, examples, tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(REPROCS_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+
+include(cmake/find_eigen.cmake)
+if(reprocs_eigen_error)
+  message(FATAL_ERROR "${reprocs_eigen_error}")
+endif()
+
+# All that a consumer gets. No -march here: mixing it across translation units corrupts Eigen's heap.
+add_library(reprocs INTERFACE)
+add_library(reprocs::reprocs ALIAS reprocs)
+target_include_directories(reprocs INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(reprocs INTERFACE cxx_std_20)
+target_link_libraries(reprocs INTERFACE Eigen3::Eigen)
+
+if(REPROCS_BUILD_PROGRAMS)
+  include(cmake/programs.cmake)
+  enable_testing()
+  add_subdirectory(examples)
+  if(REPROCS_BUILD_TESTS)
+    add_subdirectory(tests)
+  endif()
+  if(REPROCS_BUILD_FUZZERS)
+    include(cmake/fuzzers.cmake)
+  endif()
+  if(REPROCS_BUILD_BENCHMARKS)
+    add_subdirectory(bench)
+  endif()
+endif()
+
+if(REPROCS_INSTALL)
+  include(cmake/install.cmake)
+endif()

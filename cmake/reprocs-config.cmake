@@ -1,0 +1,7 @@
+include("${CMAKE_CURRENT_LIST_DIR}/find_eigen.cmake")
+if(reprocs_eigen_error)
+  set(reprocs_FOUND FALSE)
+  set(reprocs_NOT_FOUND_MESSAGE "${reprocs_eigen_error}")
+  return()
+endif()
+include("${CMAKE_CURRENT_LIST_DIR}/reprocs-targets.cmake")

@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES CXX)
+
+if(SUBDIRECTORY)
+  add_subdirectory(${SUBDIRECTORY} reprocs)
+elseif(REPOSITORY)
+  # A project that already has Eigen keeps its own target.
+  find_package(Eigen3 REQUIRED NO_MODULE)
+  include(FetchContent)
+  FetchContent_Declare(reprocs GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(reprocs)
+else()
+  find_package(reprocs 0.1 REQUIRED)
+endif()
+
+add_executable(consumer main.cpp spike.cpp)
+target_link_libraries(consumer PRIVATE reprocs::reprocs)
+
+# The library must bring headers, C++20 and Eigen, and nothing else.
+function(expect property expected)
+  get_property(actual TARGET reprocs::reprocs PROPERTY ${property})
+  if(NOT "${actual}" STREQUAL "${expected}")
+    message(FATAL_ERROR "reprocs::reprocs has ${property} '${actual}', expected '${expected}'")
+  endif()
+endfunction()
+expect(INTERFACE_LINK_LIBRARIES Eigen3::Eigen)
+expect(INTERFACE_COMPILE_FEATURES cxx_std_20)
+expect(INTERFACE_COMPILE_OPTIONS "")
+expect(INTERFACE_COMPILE_DEFINITIONS "")
+expect(INTERFACE_LINK_OPTIONS "")
+if(TARGET reprocs_settings OR TARGET package OR CMAKE_BUILD_TYPE)
+  message(FATAL_ERROR "reprocs leaked its own targets or build type into this project")
+endif()
