@@ -11,6 +11,7 @@
 #include <reprocs/core/history.hpp>
 #include <reprocs/core/model.hpp>
 #include <reprocs/core/step.hpp>
+#include <reprocs/core/tracker_options.hpp>
 #include <reprocs/core/window.hpp>
 
 namespace reprocs {

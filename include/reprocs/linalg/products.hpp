@@ -26,6 +26,18 @@ struct Products {
     });
   }
 
+  /// result = leftᵀ vector.
+  static void project_vector(const View& left, const Scalar* vector, Scalar* result) {
+    Eigen::Map<Vector<Scalar>>(result, left.cols()).noalias() =
+        left.transpose() * Eigen::Map<const Vector<Scalar>>(vector, left.rows());
+  }
+
+  /// result = left vector.
+  static void expand_vector(const View& left, const Scalar* vector, Scalar* result) {
+    Eigen::Map<Vector<Scalar>>(result, left.rows()).noalias() =
+        left * Eigen::Map<const Vector<Scalar>>(vector, left.cols());
+  }
+
   /// leftᵀ right.
   static Matrix<Scalar> inner(const View& left, const View& right, int threads = 1) {
     Matrix<Scalar> result(left.cols(), right.cols());

@@ -6,6 +6,7 @@
 #include <reprocs/core/model.hpp>
 #include <reprocs/core/window.hpp>
 #include <reprocs/linalg/products.hpp>
+#include <reprocs/linalg/robust_scale.hpp>
 #include <reprocs/linalg/symmetric_eigen.hpp>
 
 namespace reprocs::detail {
@@ -13,6 +14,17 @@ namespace reprocs::detail {
 /// The largest variance that white noise shows in any direction, over this many frames (Marchenko and Pastur).
 inline double noise_edge(double noise, Index channels, Index frames) {
   return square(noise * (1 + std::sqrt(real(channels) / real(std::max<Index>(frames, 1)))));
+}
+
+/// The least share of its true variance that one of `rank` directions shows in this many frames.
+inline double sampling_shrinkage(Index rank, Index frames) {
+  return square(1 - std::sqrt(std::min(real(rank) / real(frames + 1), 1.0)));
+}
+
+/// A direction with less variance than this may be rounding error.
+template <class Scalar>
+double rounding_floor(const Model<Scalar>& model) {
+  return square(10 * rounding_noise<Scalar>) * model.variances.sum();
 }
 
 /// Frames that carry information: neither undetermined nor all zero.
@@ -33,6 +45,16 @@ double residual_energy(const Window<Scalar>& window) {
   double energy = 0;
   for (Index t = 0; t < window.size(); ++t) energy += square(window.record(t).noise) * real(window.record(t).inliers);
   return energy;
+}
+
+/// The noise per entry, given the `energy` that a fit of this rank to the window left.
+template <class Scalar>
+double remainder_noise(const Window<Scalar>& window, double energy, Index rank) {
+  double freedom = 0;
+  for (Index t = 0; t < window.size(); ++t) freedom += real(std::max<Index>(window.record(t).inliers - rank, 0));
+  const double frames = real(std::max<Index>(informative_frames(window), 1));
+  return std::sqrt(energy /
+                   std::max(freedom * std::max(1 - real(rank) / frames, 0.1) * frames / real(window.size()), 1.0));
 }
 
 /// The variances of the window's coefficients along their principal axes.

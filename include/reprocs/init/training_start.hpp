@@ -1,0 +1,122 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+
+#include <reprocs/core/policies.hpp>
+#include <reprocs/core/random.hpp>
+#include <reprocs/init/alt_proj.hpp>
+
+namespace reprocs {
+
+enum class StartMethod : std::uint8_t {
+  alt_proj,  ///< Robust PCA on training frames that may hold outliers.
+  pca,       ///< For clean training frames.
+  random,    ///< A random basis and no training: enough for NORST when there are gaps but no outliers.
+};
+
+struct TrainingOptions {
+  std::optional<Index> rank{};    ///< An upper limit; directions that the frames do not support are left out.
+  std::optional<Index> frames{};  ///< t_train. By default 200, or 4 r if that is more.
+  StartMethod method = StartMethod::alt_proj;
+  int threads = 1;
+
+  void validate() const {
+    detail::require_between("rank", rank, 1, max_held_frames / 4);
+    detail::require_between("train", frames, rank.value_or(1) + 1, max_held_frames);
+    detail::require_between("threads", threads, 1, detail::max_threads);
+    if (method == StartMethod::random && !rank) throw InvalidOption("rank is not set, but a random start needs it");
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(rank, frames, method, threads);
+    validate();
+  }
+};
+
+/// A model from any basis of full rank. Its variances and noise are measured on the first window.
+template <class Scalar>
+Model<Scalar> model_from_basis(const MatrixView<Scalar>& basis) {
+  if (basis.cols() < 1 || basis.cols() >= basis.rows()) {
+    throw InvalidInput(detail::text("the basis is ", basis.rows(), " by ", basis.cols(),
+                                    ", but needs at least one column, and more rows than columns"));
+  }
+  Model<Scalar> model;
+  model.basis = basis;
+  if (!all_finite(model.basis.data(), model.basis.size())) throw InvalidInput("the basis holds NaN or infinity");
+  const Matrix<double> factor = orthonormalize(model.basis);
+  for (Index j = 0; j < factor.cols(); ++j) {
+    if (factor(j, j) <= 100 * detail::rounding_noise<Scalar> * factor.col(j).norm()) {
+      throw InvalidInput(detail::text("column ", j, " of the basis depends on those before it"));
+    }
+  }
+  return model;
+}
+
+/// The papers' start: the first model comes from training frames, with λ⁺, λ⁻, x_min and the noise measured on them.
+template <class ScalarType>
+class TrainingStart {
+ public:
+  using Scalar = ScalarType;
+  using Options = TrainingOptions;
+
+  TrainingStart() = default;
+  explicit TrainingStart(const Options& options) : options_(options) { options.validate(); }
+
+  [[nodiscard]] Index frames() const {
+    if (options_.method == StartMethod::random) return 0;
+    return options_.frames.value_or(std::max<Index>(200, 4 * options_.rank.value_or(0)));
+  }
+
+  [[nodiscard]] Model<Scalar> learn(const History<Scalar>& training) const {
+    const Index rank = options_.rank.value_or(1);
+    if (options_.method == StartMethod::random) {
+      return model_from_basis<Scalar>(Random().normal_matrix<Scalar>(training.channels(), rank));
+    }
+    const Index needed = options_.frames.value_or(rank + 1);
+    if (training.size() < needed) {
+      throw InvalidInput(
+          detail::text("there are ", training.size(), " training frames, but at least ", needed, " are needed"));
+    }
+    AltProjResult<Scalar> parts = alt_proj(
+        with_gaps_as_nan(training),
+        {.rank = options_.rank, .outliers = options_.method == StartMethod::alt_proj, .threads = options_.threads});
+    Model<Scalar> model;
+    model.basis = std::move(parts.basis);
+    model.variances = std::move(parts.variances);
+    model.noise = parts.noise;
+    model.residual_peak = parts.residual_peak;
+    model.weakest_variance = model.rank() > 0 ? model.variances.minCoeff() : 0;
+    for (const Scalar outlier : parts.sparse.reshaped()) {
+      const double size = std::abs(static_cast<double>(outlier));
+      if (size > 0 && (size < model.smallest_outlier || model.smallest_outlier == 0)) model.smallest_outlier = size;
+    }
+    return model;
+  }
+
+  static std::string kind() { return "training"; }
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(options_);
+  }
+
+ private:
+  static Matrix<Scalar> with_gaps_as_nan(const History<Scalar>& training) {
+    Matrix<Scalar> frames(training.channels(), training.size());
+    for (Index t = 0; t < training.size(); ++t) {
+      frames.col(t) = training.values(t);
+      for (Index i = 0; i < frames.rows(); ++i) {
+        if (training.entries(t)[i] == Entry::missing) frames(i, t) = std::numeric_limits<Scalar>::quiet_NaN();
+      }
+    }
+    return frames;
+  }
+
+  Options options_;
+};
+
+}  // namespace reprocs

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <reprocs/core/types.hpp>
+
+namespace reprocs::detail {
+
+/// A Gaussian's standard deviation over its median absolute value.
+inline constexpr double median_to_sigma = 1.4826;
+
+/// Magnitudes up to this can be squared and summed.
+template <class Scalar>
+inline constexpr Scalar largest_safe = static_cast<Scalar>(sizeof(Scalar) == 4 ? 1e14 : 1e100);
+
+/// The error that rounding leaves in a fit, relative to the values fitted.
+template <class Scalar>
+inline constexpr double rounding_noise = sizeof(Scalar) == 4 ? 4e-7 : 1e-13;
+
+/// The upper median. It reorders the range, which must not be empty.
+template <class Scalar>
+Scalar median_in_place(Scalar* values, Index size) {
+  std::nth_element(values, values + size / 2, values + size);
+  return values[size / 2];
+}
+
+template <class Scalar>
+Scalar median(Vector<Scalar> values) {
+  return values.size() > 0 ? median_in_place(values.data(), values.size()) : 0;
+}
+
+/// The standard deviation of the bulk of `values`, whatever the rest is. `ignored` of them are placeholder zeros.
+///
+/// It counts magnitudes under trial limits, which vectorises where sorting does not, and does not depend on their
+/// order.
+template <class Scalar>
+double robust_scale(const VectorView<Scalar>& values, Index ignored = 0) {
+  const Index size = values.size();
+  const Scalar* const data = values.data();
+  const auto count_below = [&](Scalar limit) {
+    constexpr Index run = 32;
+    Index below = 0;
+    Index first = 0;
+    for (; first + run <= size; first += run) {
+      for (Index i = 0; i < run; ++i) below += static_cast<Index>(std::abs(data[first + i]) <= limit);
+    }
+    for (; first < size; ++first) below += static_cast<Index>(std::abs(data[first]) <= limit);
+    return real(below - ignored) / real(size - ignored);
+  };
+  if (size <= ignored) return 0;
+  double limit = 0.85 * static_cast<double>(values.cwiseAbs().sum()) / real(size - ignored);
+  double low = 0;
+  double high = 2.4 * limit;  // No median is above twice the mean.
+  if (limit == 0) return 0;
+  for (int trial = 0; trial < 40 && high > 1.1 * low; ++trial) {
+    const double share = count_below(static_cast<Scalar>(limit));
+    // Near its median, a Gaussian's share grows almost in proportion to the limit.
+    const double next = limit * 0.5 / std::max(share, 0.05);
+    if (std::abs(share - 0.5) <= 0.08) return median_to_sigma * next;
+    (share < 0.5 ? low : high) = limit;
+    if (low == 0 && trial == 3 && count_below(0) > 0.5) return 0;
+    const bool usable = trial < 3 && next > low && next < high;
+    limit = usable ? next : low > 0 ? std::sqrt(low * high) : high / std::exp2(trial);
+  }
+  return median_to_sigma * high;
+}
+
+}  // namespace reprocs::detail

@@ -1,0 +1,168 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <optional>
+#include <utility>
+
+#include <reprocs/core/tracker_options.hpp>
+#include <reprocs/offline/hold_back.hpp>
+#include <reprocs/offline/joined_model.hpp>
+#include <reprocs/recovery/frame_splitter.hpp>
+
+namespace reprocs {
+
+struct SmootherOptions {
+  /// The most frames held at once. By default 20 windows, which is more than an update takes, and at least 1,000.
+  std::optional<Index> max_delay{};
+};
+
+/// Offline smoothing for any tracker: frames around a change wait until the update has finished, and are then split
+/// again with what it learned.
+///
+/// sink(frame, step) is called once per frame, in order. The tracker must outlive this object, and runs exactly as it
+/// would alone.
+template <class TrackerType>
+class Smoother {
+ public:
+  using Scalar = typename TrackerType::Scalar;
+
+  explicit Smoother(TrackerType& tracker, const SmootherOptions& options = {})
+      : tracker_(&tracker), online_(tracker), options_(options) {
+    detail::require_between("max_delay", options.max_delay, 1, max_held_frames);
+    if (tracker.ready()) settled_ = tracker.model();
+  }
+
+  /// Frames are columns.
+  template <class Sink>
+  void push(const MatrixView<Scalar>& frames, Sink&& sink) {
+    online_.push(frames, [&](const VectorView<Scalar>& frame, const Step<Scalar>& step) {
+      hold(frame, step);
+      if (step.frame + 1 >= tracker_->frames()) release_what_is_known(sink);
+    });
+  }
+
+  /// Gives the last frames their results, from all that is known so far.
+  template <class Sink>
+  void finish(Sink&& sink) {
+    online_.finish(sink);
+    release(detail::count(held_), sink);
+  }
+
+ private:
+  struct Held {
+    Vector<Scalar> frame;
+    Step<Scalar> step;  // Its vectors are kept only where the frame may be released as it is.
+  };
+
+  /// A model with a scale comes from a tracker whose threshold widens after a change. Its stored supports are then
+  /// incomplete, so those frames are recovered afresh instead.
+  [[nodiscard]] bool keeps_supports() const { return !tracker_->model().standardized(); }
+
+  void hold(const VectorView<Scalar>& frame, const Step<Scalar>& step) {
+    Held& held = held_.emplace_back(std::move(spare_));
+    held.frame = frame;
+    if (keeps_supports()) {
+      copy_findings(step, held.step);
+    } else {
+      held.step = step;
+    }
+    changed_ = changed_ || step.change_detected || tracker_->phase() != Phase::detecting;
+  }
+
+  static void copy_findings(const Step<Scalar>& from, Step<Scalar>& to) {
+    to.support = from.support;
+    to.missing = from.missing;
+    to.status = from.status;
+    to.frame = from.frame;
+    to.change_detected = from.change_detected;
+    to.change_began = from.change_began;
+    to.absorbed = from.absorbed;
+  }
+
+  template <class Sink>
+  void release_what_is_known(Sink& sink) {
+    const Window<Scalar>& window = tracker_->window();
+    const Index held = detail::count(held_);
+    const Index max_delay = options_.max_delay.value_or(std::max<Index>(20 * window.length(), 1000));
+    // A change may come to light this long after it began.
+    const Index doubt = std::max(2 * window.length() + window.size(), window.history().capacity());
+    if (changed_ && tracker_->phase() == Phase::detecting) {
+      release(held, sink);
+      settled_ = tracker_->model();
+      changed_ = false;
+      prepared_ = false;
+    } else if (held > max_delay) {
+      release(std::clamp<Index>(max_delay / 2, 1, window.length()), sink);
+    } else if (!changed_ && held > doubt) {
+      release(held - doubt, sink);
+    }
+  }
+
+  /// Releases the oldest frames.
+  template <class Sink>
+  void release(Index frames, Sink& sink) {
+    if (frames > 0 && keeps_supports() && (changed_ || !prepared_)) {
+      joined_ = changed_ ? detail::joined_model(settled_, tracker_->model()) : tracker_->model();
+      if (!changed_) settled_ = joined_;
+      splitter_.prepare(joined_);
+      reader_.reserve(joined_.channels());
+      prepared_ = true;
+    }
+    for (; frames > 0; --frames) {
+      spare_ = std::move(held_.front());
+      held_.pop_front();
+      const VectorView<Scalar> frame = spare_.frame;
+      sink(frame, keeps_supports() ? refit(spare_) : better_of_two(spare_));
+    }
+  }
+
+  /// The papers' offline step: least squares on the stored support, against the joined basis.
+  const Step<Scalar>& refit(const Held& held) {
+    const Frame<Scalar> frame = reader_.read(held.frame, nullptr, held.step.frame);
+    step_.reserve(joined_.channels(), joined_.rank());
+    copy_findings(held.step, step_);
+    if (held.step.status == Status::undetermined || !splitter_.start_from_support(joined_, frame, step_)) {
+      return separate_again(held);
+    }
+    splitter_.finish(joined_, frame, step_);
+    step_.status = held.step.status;
+    return step_;
+  }
+
+  const Step<Scalar>& better_of_two(const Held& held) {
+    if (!changed_) return held.step;
+    const Vector<Scalar>& scale = tracker_->model().scale;
+    const auto misfit = [&](const Step<Scalar>& step) {
+      Vector<Scalar> errors = (held.frame - step.low_rank).cwiseQuotient(scale);
+      errors = errors.cwiseMax(-detail::largest_safe<Scalar>).cwiseMin(detail::largest_safe<Scalar>);
+      for (const Index channel : step.missing) errors[channel] = 0;
+      return detail::robust_scale<Scalar>(errors, detail::count(step.missing));
+    };
+    return misfit(separate_again(held)) <= misfit(held.step) ? step_ : held.step;
+  }
+
+  const Step<Scalar>& separate_again(const Held& held) {
+    step_ = tracker_->separate(held.frame);
+    step_.frame = held.step.frame;
+    step_.change_detected = held.step.change_detected;
+    step_.change_began = held.step.change_began;
+    step_.absorbed = held.step.absorbed;
+    return step_;
+  }
+
+  TrackerType* tracker_;
+  HoldBack<TrackerType> online_;
+  SmootherOptions options_;
+  std::deque<Held> held_;
+  Held spare_;
+  Model<Scalar> settled_;  // P_{j-1}: the model when the last update ended.
+  Model<Scalar> joined_;
+  bool changed_ = false;  // The model has changed since the oldest held frame, or is changing.
+  bool prepared_ = false;
+  FrameSplitter<Scalar> splitter_;
+  detail::FrameReader<Scalar> reader_;
+  Step<Scalar> step_;
+};
+
+}  // namespace reprocs

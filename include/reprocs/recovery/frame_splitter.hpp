@@ -1,0 +1,172 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include <reprocs/core/frame_reader.hpp>
+#include <reprocs/core/model.hpp>
+#include <reprocs/core/step.hpp>
+#include <reprocs/linalg/index_sets.hpp>
+#include <reprocs/linalg/robust_scale.hpp>
+#include <reprocs/recovery/support_fit.hpp>
+#include <reprocs/recovery/support_guess.hpp>
+
+namespace reprocs {
+
+/// Everything in a recovery policy except the choice of the support: the change to model units, a first fit on a
+/// guessed support, fits on later ones, and the results in the input's units.
+///
+///     splitter.start(model, frame, step);          // step.support is the guess
+///     step.support = ...;                          // from values() and step.low_rank
+///     splitter.refit(model, step);
+///     splitter.finish(model, frame, step);
+template <class Scalar>
+class FrameSplitter {
+ public:
+  /// `shrink` puts the model's variances as a prior on the coefficients.
+  void prepare(const Model<Scalar>& model, bool shrink = false, int threads = 1) {
+    Vector<Scalar> prior = Vector<Scalar>::Zero(model.rank());
+    if (model.measured()) {
+      prior = (detail::square(model.noise) / model.variances.array().max(1e-300)).min(1e6).template cast<Scalar>();
+    }
+    fit_.prepare(model, shrink ? prior : Vector<Scalar>(), threads);
+    prediction_.prepare(model, prior.cwiseMax(least_prior));
+    guess_.prepare(model);
+    inverse_scale_ = model.scale.cwiseInverse();
+    standardized_.resize(model.channels());
+    reader_.reserve(model.channels());
+    detail::reserve_channels(model.channels(), ignored_, excluded_, scratch_, set_aside_);
+  }
+
+  /// Leaves these channels out of every fit. They are reported as outliers.
+  void set_aside(const IndexList& channels) { set_aside_ = channels; }
+
+  /// Fits the frame on a guessed support. Returns whether the fit is determined.
+  bool start(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
+    load(model, frame);
+    guess_.guess(values(), ignored_, step.support);
+    if (first_fit(model, step) || step.support.empty()) return determined_;
+    step.support.clear();
+    return refit(model, step);
+  }
+
+  /// Fits the frame on step.support, for a caller who knows it.
+  bool start_from_support(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
+    load(model, frame);
+    return first_fit(model, step);
+  }
+
+  /// Fits the frame again, on step.support.
+  bool refit(const Model<Scalar>& model, Step<Scalar>& step) {
+    detail::unite(ignored_, step.support, excluded_);
+    return determined_ = enough_entries(model) && fit_.refit(model, values(), excluded_, step);
+  }
+
+  /// Completes the step from the last fit or, if that was undetermined, from the model's prediction.
+  void finish(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
+    step.status = determined_ ? Status::ok : Status::undetermined;
+    if (!determined_) predict(model, step);
+    double energy = determined_ ? fit_.energy() : prediction_.energy();
+    for (const Index i : step.support) energy += detail::square(static_cast<double>(values_[i] - step.low_rank[i]));
+    step.score = std::sqrt(energy / detail::real(std::max<Index>(model.channels() - detail::count(ignored_), 1)));
+
+    if (model.standardized()) step.low_rank = model.mean + model.scale.cwiseProduct(step.low_rank);
+    if (!set_aside_.empty()) {
+      detail::subtract(set_aside_, frame.missing, scratch_);
+      excluded_ = step.support;
+      detail::unite(excluded_, scratch_, step.support);
+    }
+    detail::subtract(model.unlearned, frame.missing, scratch_);
+    for (const Index i : scratch_) step.low_rank[i] = frame.values[i];
+    step.cleaned = frame.values;
+    step.sparse.setZero();
+    for (const Index i : frame.missing) step.cleaned[i] = step.low_rank[i];
+    for (const Index i : step.support) {
+      step.cleaned[i] = step.low_rank[i];
+      step.sparse[i] = frame.values[i] - step.low_rank[i];
+    }
+  }
+
+  void remember(const Step<Scalar>& step) { guess_.remember(step.support); }
+
+  /// Makes the first fits of the coming frames together, if the basis is too large for the cache to do that job.
+  void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames) {
+    if (frames.cols() < 4 || model.rank() < 8 || model.basis.size() * Index{sizeof(Scalar)} < cached_bytes) return;
+    fit_.preview(model, frames.cols(), [&](Index t, IndexList& excluded) {
+      load(model, reader_.read(frames.col(t), nullptr, t));
+      guess_.guess(values(), ignored_, scratch_);
+      detail::unite(ignored_, scratch_, excluded);
+      return values();
+    });
+  }
+
+  /// The frame in model units, with 0 at ignored().
+  [[nodiscard]] Eigen::Map<const Vector<Scalar>> values() const { return {values_, standardized_.size()}; }
+
+  /// Entries that say nothing about the fit: the gaps, and the channels unlearned or set aside.
+  [[nodiscard]] const IndexList& ignored() const { return ignored_; }
+
+  /// ignored() and the support of the last fit.
+  [[nodiscard]] const IndexList& excluded() const { return excluded_; }
+
+  [[nodiscard]] const Vector<Scalar>& spread() const { return guess_.spread(); }
+  [[nodiscard]] SupportFit<Scalar>& fit() { return fit_; }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(guess_);
+  }
+
+ private:
+  static constexpr Index cached_bytes = Index{8} << 20U;
+  static constexpr Scalar least_prior = Scalar{1e-4F};
+
+  void load(const Model<Scalar>& model, const Frame<Scalar>& frame) {
+    detail::unite(model.unlearned, set_aside_, scratch_);
+    detail::unite(frame.missing, scratch_, ignored_);
+    values_ = frame.values.data();
+    if (!model.standardized() && scratch_.empty()) return;
+    constexpr Scalar limit = detail::largest_safe<Scalar>;
+    if (model.standardized()) {
+      standardized_ = (frame.values - model.mean).cwiseProduct(inverse_scale_).cwiseMax(-limit).cwiseMin(limit);
+    } else {
+      standardized_ = frame.values;
+    }
+    for (const Index i : ignored_) standardized_[i] = 0;
+    values_ = standardized_.data();
+  }
+
+  bool first_fit(const Model<Scalar>& model, Step<Scalar>& step) {
+    detail::unite(ignored_, step.support, excluded_);
+    return determined_ = fit_.fit(model, values(), excluded_, step) && enough_entries(model);
+  }
+
+  [[nodiscard]] bool enough_entries(const Model<Scalar>& model) const {
+    return detail::count(ignored_) < model.channels() && model.channels() - detail::count(excluded_) >= model.rank();
+  }
+
+  /// The likeliest frame under the model's variances, given the entries that are not plainly outliers.
+  void predict(const Model<Scalar>& model, Step<Scalar>& step) {
+    step.support = guess_.gross();
+    detail::unite(ignored_, step.support, excluded_);
+    if (prediction_.fit(model, values(), excluded_, step)) return;
+    step.coefficients.setZero();
+    step.low_rank.setZero();
+    step.residual.setZero();
+  }
+
+  detail::SupportGuess<Scalar> guess_;
+  SupportFit<Scalar> fit_;
+  SupportFit<Scalar> prediction_;
+  detail::FrameReader<Scalar> reader_;
+  Vector<Scalar> inverse_scale_;
+  Vector<Scalar> standardized_;
+  const Scalar* values_ = nullptr;
+  IndexList set_aside_;
+  IndexList ignored_;
+  IndexList excluded_;
+  IndexList scratch_;
+  bool determined_ = false;
+};
+
+}  // namespace reprocs

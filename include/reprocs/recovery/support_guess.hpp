@@ -1,0 +1,81 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include <reprocs/core/model.hpp>
+#include <reprocs/linalg/index_sets.hpp>
+#include <reprocs/linalg/robust_scale.hpp>
+
+namespace reprocs::detail {
+
+/// A frame's likely support, found without a fit. A right guess saves an iteration, and keeping gross entries out of
+/// the first fit stops them from cancelling away its digits.
+template <class Scalar>
+class SupportGuess {
+ public:
+  void prepare(const Model<Scalar>& model) {
+    spread_.setConstant(model.channels(), static_cast<Scalar>(square(model.noise)));
+    for (Index j = 0; j < model.variances.size(); ++j) {
+      spread_ += model.basis.col(j).cwiseAbs2() * static_cast<Scalar>(model.variances[j]);
+    }
+    spread_ = spread_.cwiseSqrt();
+    measured_ = model.measured();
+    reserve_channels(model.channels(), gross_, carried_, subtle_, scratch_);
+    if (!lists_channels(carried_, model.channels())) carried_.clear();
+  }
+
+  /// Each channel's root mean square under the model.
+  [[nodiscard]] const Vector<Scalar>& spread() const { return spread_; }
+
+  /// The entries, `ignored` aside, that the last guess found too large for any fit.
+  [[nodiscard]] const IndexList& gross() const { return gross_; }
+
+  /// `values` is zero at `ignored`.
+  void guess(const VectorView<Scalar>& values, const IndexList& ignored, IndexList& support) {
+    const Scalar* const value = values.data();
+    const Scalar* const spread = spread_.data();
+    const Index usable = values.size() - count(ignored);
+    gross_.clear();
+    if (measured_) {
+      select(
+          values.size(), [=](Index i) { return std::abs(value[i]) > gross_sigmas * spread[i]; }, gross_);
+    }
+    if (!measured_ || 2 * count(gross_) > usable) {  // The model does not know this frame's size, so go by its own.
+      const auto own = static_cast<Scalar>(4 * gross_sigmas * robust_scale<Scalar>(values, count(ignored)));
+      select(
+          values.size(), [=](Index i) { return std::abs(value[i]) > own + gross_sigmas * spread[i]; }, gross_);
+    }
+    support = gross_;
+    if (persistence_ < 0.4 || 2 * (count(gross_) + count(carried_)) > usable) return;
+    subtract(carried_, ignored, scratch_);
+    unite(gross_, scratch_, support);
+  }
+
+  /// Learns from the support that followed the last guess: its subtler entries are carried over while they persist.
+  void remember(const IndexList& support) {
+    subtract(support, gross_, subtle_);
+    subtract(subtle_, carried_, scratch_);
+    const double overlap = subtle_.empty() ? 0 : 1 - real(count(scratch_)) / real(count(subtle_));
+    persistence_ = std::max(0.75 * persistence_ + 0.25 * overlap, 0.01);
+    carried_.swap(subtle_);
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(carried_, persistence_);
+  }
+
+ private:
+  static constexpr Scalar gross_sigmas = 5;
+
+  IndexList carried_;
+  double persistence_ = 0;
+  Vector<Scalar> spread_;
+  bool measured_ = false;
+  IndexList gross_;
+  IndexList subtle_;
+  IndexList scratch_;
+};
+
+}  // namespace reprocs::detail

@@ -1,0 +1,3 @@
+#pragma once
+
+#include <reprocs/trackers/paper_trackers.hpp>

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+
+#include <reprocs/core/model.hpp>
+#include <reprocs/core/window.hpp>
+#include <reprocs/linalg/principal_directions.hpp>
+#include <reprocs/linalg/window_statistics.hpp>
+
+// The guards that the papers' updates share, on the remainder: the part of a window that a basis leaves unexplained.
+namespace reprocs::detail {
+
+/// The dense directions of `remainder` that pass `search.floor` and stand clear of the noise that is left beneath them.
+template <class Scalar>
+Directions<Scalar> significant_directions(const Model<Scalar>& model, const Window<Scalar>& window,
+                                          Matrix<Scalar>& remainder, DirectionSearch search,
+                                          const Matrix<Scalar>& start = {}) {
+  const Index frames = informative_frames(window);
+  const auto clear_of = [&](double noise) { return 2 * noise_edge(noise, model.channels(), frames); };
+  const double everything = remainder_noise(window, static_cast<double>(remainder.squaredNorm()), 0);
+  search.floor = std::max({search.floor, clear_of(std::min(model.noise, everything)), rounding_floor(model)});
+  search.wanted = std::min(search.wanted, frames / 2);
+  Directions<Scalar> found = dense_directions(remainder, search, start);
+  const auto energy = static_cast<double>(remainder.squaredNorm());
+  Index kept = found.size();
+  for (; kept > 0; --kept) {
+    const double beneath = std::max(energy - real(remainder.cols()) * found.variances.head(kept).sum(), 0.0);
+    if (found.variances[kept - 1] > clear_of(remainder_noise(window, beneath, kept))) break;
+  }
+  found.keep(kept);
+  return found;
+}
+
+/// Records what an update left unexplained, so that no threshold falls below it.
+/// Returns whether that includes a direction which is more than noise and has more than `least_variance`.
+template <class Scalar>
+bool measure_remainder(Model<Scalar>& model, const Window<Scalar>& window, Matrix<Scalar>& remainder,
+                       double least_variance, int threads) {
+  const Index frames = informative_frames(window);
+  model.noise = remainder_noise(window, static_cast<double>(remainder.squaredNorm()), model.rank());
+  const double edge = noise_edge(model.noise, model.channels(), frames);
+  const double negligible = 1e-6 * model.weakest_variance;
+  const Directions<Scalar> found = dense_directions(
+      remainder, {.floor = std::max(edge, negligible), .tolerance = 0.1, .max_iterations = 3, .threads = threads});
+  model.residual_peak = found.size() > 0 ? found.variances[0] : edge;
+  return model.residual_peak > std::max(2 * edge, least_variance);
+}
+
+}  // namespace reprocs::detail
