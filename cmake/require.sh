@@ -21,6 +21,7 @@ is_installed() {
   case $1 in
     g++) has_program "${CXX:-c++}" ;;
     ninja-build) has_program ninja ;;
+    gnuplot-nox) has_program gnuplot ;;
     dpkg-dev) has_program dpkg-shlibdeps ;;
     qemu-user) has_program qemu-aarch64 ;;
     g++-aarch64-linux-gnu) has_program aarch64-linux-gnu-g++ ;;

@@ -4,13 +4,14 @@
 source "$(dirname "$0")/common.sh"
 
 base="core linalg"
-trackers="$base recovery detection update init tracker.hpp trackers.hpp"
+trackers="$base recovery detection update init tracker.hpp trackers trackers.hpp"
 # What each folder or top-level header may include, besides itself.
 declare -A allowed=(
   [core]=""
   [linalg]="core"
   [recovery]=$base [detection]=$base [update]=$base [init]=$base
   [tracker.hpp]=$base
+  [trackers]="$base recovery detection update init tracker.hpp"
   [trackers.hpp]=$trackers
   [io]=$trackers [offline]=$trackers [sim]=$trackers
   [monitor]="$trackers io offline"
