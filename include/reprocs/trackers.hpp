@@ -1,3 +1,4 @@
 #pragma once
 
+#include <reprocs/trackers/adaptive.hpp>
 #include <reprocs/trackers/paper_trackers.hpp>

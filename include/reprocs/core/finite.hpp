@@ -38,17 +38,9 @@ template <class Scalar>
 bool all_finite(const Scalar* values, Index size) {
   using Bits = detail::FloatBits<Scalar>;
   using Word = typename Bits::Word;
-  // Only a full exponent carries into the sign bit. Runs of a fixed length vectorise at -O2.
-  const auto carry = [values](Index i) {
-    return (std::bit_cast<Word>(values[i]) & Bits::exponent) + Bits::exponent_unit;
-  };
-  constexpr Index run = 64;
-  Word seen = 0;
-  Index first = 0;
-  for (; first + run <= size; first += run) {
-    for (Index i = 0; i < run; ++i) seen |= carry(first + i);
-  }
-  for (; first < size; ++first) seen |= carry(first);
+  Word seen = 0;  // Only a full exponent carries into the sign bit.
+  detail::in_runs(size,
+                  [&](Index i) { seen |= (std::bit_cast<Word>(values[i]) & Bits::exponent) + Bits::exponent_unit; });
   return (seen & Bits::sign) == 0;
 }
 

@@ -5,6 +5,9 @@
 
 #include <Eigen/Core>
 
+/// Marks the functions that <reprocs/instances.hpp> compiles once: g++ instantiates anything that it might inline.
+#define REPROCS_COMPILED_ONCE EIGEN_DONT_INLINE
+
 namespace reprocs {
 
 using Index = Eigen::Index;
@@ -46,6 +49,17 @@ Index count(const Container& container) {
 template <class Container>
 decltype(auto) at(Container& container, Index position) {
   return container[static_cast<std::size_t>(position)];
+}
+
+/// Calls visit(i) for each i below `size`, in runs of a fixed length: the loops that g++ vectorises at -O2.
+template <class Visit>
+EIGEN_ALWAYS_INLINE void in_runs(Index size, const Visit& visit) {
+  constexpr Index run = 32;
+  Index first = 0;
+  for (; first + run <= size; first += run) {
+    for (Index i = 0; i < run; ++i) visit(first + i);
+  }
+  for (; first < size; ++first) visit(first);
 }
 
 /// Whether `list` is a proper IndexList for a frame of this many channels.

@@ -39,7 +39,7 @@ class ProjectedEnergy {
   ProjectedEnergy() = default;
   explicit ProjectedEnergy(const Options& options) : options_(options) { options.validate(); }
 
-  std::optional<Change> inspect(const Model<Scalar>& model, const Window<Scalar>& window) {
+  REPROCS_COMPILED_ONCE std::optional<Change> inspect(const Model<Scalar>& model, const Window<Scalar>& window) {
     if (!model.measured()) return std::nullopt;
     const double limit = threshold(model);
     // No variance exceeds the sum of them all, which is free.

@@ -38,7 +38,7 @@ namespace detail {
 template <class Scalar>
 class AlternatingProjections {
  public:
-  AlternatingProjections(const MatrixView<Scalar>& frames, const AltProjOptions& options)
+  REPROCS_COMPILED_ONCE AlternatingProjections(const MatrixView<Scalar>& frames, const AltProjOptions& options)
       : options_(options),
         data_(frames),
         observed_(Matrix<Scalar>::Ones(frames.rows(), frames.cols())),
@@ -62,7 +62,7 @@ class AlternatingProjections {
     fit_ = {Matrix<Scalar>(data_.rows(), 0), {}, Matrix<Scalar>(0, data_.cols())};
   }
 
-  AltProjResult<Scalar> run(const MatrixView<Scalar>& frames) {
+  REPROCS_COMPILED_ONCE AltProjResult<Scalar> run(const MatrixView<Scalar>& frames) {
     threshold();
     while (iterations_ < options_.max_iterations && !exact() && raise_rank()) converge();
     if (drop_unfounded_directions()) converge();

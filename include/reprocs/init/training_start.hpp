@@ -72,7 +72,7 @@ class TrainingStart {
     return options_.frames.value_or(std::max<Index>(200, 4 * options_.rank.value_or(0)));
   }
 
-  [[nodiscard]] Model<Scalar> learn(const History<Scalar>& training) const {
+  [[nodiscard]] REPROCS_COMPILED_ONCE Model<Scalar> learn(const History<Scalar>& training) const {
     const Index rank = options_.rank.value_or(1);
     if (options_.method == StartMethod::random) {
       return model_from_basis<Scalar>(Random().normal_matrix<Scalar>(training.channels(), rank));

@@ -11,11 +11,14 @@
 namespace reprocs {
 namespace detail {
 
+/// A column that depends on those before it gets a row of zeros.
 inline Matrix<double> upper_inverse(const Matrix<double>& upper) {
   Matrix<double> inverse = Matrix<double>::Identity(upper.rows(), upper.cols());
+  Vector<double> pivots = upper.diagonal();
   for (Index j = 0; j < upper.cols(); ++j) {
+    pivots[j] = pivots[j] > std::max(1e-14 * upper.col(j).cwiseAbs().maxCoeff(), 1e-200) ? 1 / pivots[j] : 0;
     for (Index k = j; k >= 0; --k) {
-      inverse(k, j) /= upper(k, k);
+      inverse(k, j) *= pivots[k];
       inverse.col(j).head(k) -= inverse(k, j) * upper.col(k).head(k);
     }
   }

@@ -15,9 +15,18 @@ inline constexpr double median_to_sigma = 1.4826;
 template <class Scalar>
 inline constexpr Scalar largest_safe = static_cast<Scalar>(sizeof(Scalar) == 4 ? 1e14 : 1e100);
 
+/// The scale of a channel that has only ever been zero.
+template <class Scalar>
+inline constexpr Scalar smallest_scale = static_cast<Scalar>(sizeof(Scalar) == 4 ? 1e-34 : 1e-290);
+
 /// The error that rounding leaves in a fit, relative to the values fitted.
 template <class Scalar>
 inline constexpr double rounding_noise = sizeof(Scalar) == 4 ? 4e-7 : 1e-13;
+
+/// Concentration: a root mean square this far above the robust scale means that outliers still hide among the inliers.
+/// They have bent the fit, so the next cut is a tight one.
+inline constexpr double hidden_outliers_ratio = 1.3;
+inline constexpr double tight_cut = 2.5;
 
 /// The upper median. It reorders the range, which must not be empty.
 template <class Scalar>
@@ -40,13 +49,8 @@ double robust_scale(const VectorView<Scalar>& values, Index ignored = 0) {
   const Index size = values.size();
   const Scalar* const data = values.data();
   const auto count_below = [&](Scalar limit) {
-    constexpr Index run = 32;
     Index below = 0;
-    Index first = 0;
-    for (; first + run <= size; first += run) {
-      for (Index i = 0; i < run; ++i) below += static_cast<Index>(std::abs(data[first + i]) <= limit);
-    }
-    for (; first < size; ++first) below += static_cast<Index>(std::abs(data[first]) <= limit);
+    in_runs(size, [&](Index i) { below += static_cast<Index>(std::abs(data[i]) <= limit); });
     return real(below - ignored) / real(size - ignored);
   };
   if (size <= ignored) return 0;

@@ -47,6 +47,21 @@ double residual_energy(const Window<Scalar>& window) {
   return energy;
 }
 
+/// The mean square of the window's residuals, per inlier.
+template <class Scalar>
+double residual_variance(const Window<Scalar>& window) {
+  Index inliers = 0;
+  for (Index t = 0; t < window.size(); ++t) inliers += window.record(t).inliers;
+  return residual_energy(window) / real(std::max<Index>(inliers, 1));
+}
+
+/// Whether the residuals are so far below the model's noise that they are rounding error, with nothing to learn from.
+template <class Scalar>
+bool fits_exactly(const Model<Scalar>& model, const Window<Scalar>& window) {
+  const double rounding = square(rounding_noise<Scalar>) * model.variances.sum() / real(model.channels());
+  return residual_variance(window) < std::min(square(model.noise), 4 * rounding);
+}
+
 /// The noise per entry, given the `energy` that a fit of this rank to the window left.
 template <class Scalar>
 double remainder_noise(const Window<Scalar>& window, double energy, Index rank) {

@@ -24,7 +24,7 @@ template <class Scalar>
 class FrameSplitter {
  public:
   /// `shrink` puts the model's variances as a prior on the coefficients.
-  void prepare(const Model<Scalar>& model, bool shrink = false, int threads = 1) {
+  REPROCS_COMPILED_ONCE void prepare(const Model<Scalar>& model, bool shrink = false, int threads = 1) {
     Vector<Scalar> prior = Vector<Scalar>::Zero(model.rank());
     if (model.measured()) {
       prior = (detail::square(model.noise) / model.variances.array().max(1e-300)).min(1e6).template cast<Scalar>();
@@ -42,7 +42,7 @@ class FrameSplitter {
   void set_aside(const IndexList& channels) { set_aside_ = channels; }
 
   /// Fits the frame on a guessed support. Returns whether the fit is determined.
-  bool start(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
+  REPROCS_COMPILED_ONCE bool start(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
     load(model, frame);
     guess_.guess(values(), ignored_, step.support);
     if (first_fit(model, step) || step.support.empty()) return determined_;
@@ -51,19 +51,20 @@ class FrameSplitter {
   }
 
   /// Fits the frame on step.support, for a caller who knows it.
-  bool start_from_support(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
+  REPROCS_COMPILED_ONCE bool start_from_support(const Model<Scalar>& model, const Frame<Scalar>& frame,
+                                                Step<Scalar>& step) {
     load(model, frame);
     return first_fit(model, step);
   }
 
   /// Fits the frame again, on step.support.
-  bool refit(const Model<Scalar>& model, Step<Scalar>& step) {
+  REPROCS_COMPILED_ONCE bool refit(const Model<Scalar>& model, Step<Scalar>& step) {
     detail::unite(ignored_, step.support, excluded_);
     return determined_ = enough_entries(model) && fit_.refit(model, values(), excluded_, step);
   }
 
   /// Completes the step from the last fit or, if that was undetermined, from the model's prediction.
-  void finish(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
+  REPROCS_COMPILED_ONCE void finish(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
     step.status = determined_ ? Status::ok : Status::undetermined;
     if (!determined_) predict(model, step);
     double energy = determined_ ? fit_.energy() : prediction_.energy();
@@ -90,7 +91,7 @@ class FrameSplitter {
   void remember(const Step<Scalar>& step) { guess_.remember(step.support); }
 
   /// Makes the first fits of the coming frames together, if the basis is too large for the cache to do that job.
-  void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames) {
+  REPROCS_COMPILED_ONCE void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames) {
     if (frames.cols() < 4 || model.rank() < 8 || model.basis.size() * Index{sizeof(Scalar)} < cached_bytes) return;
     fit_.preview(model, frames.cols(), [&](Index t, IndexList& excluded) {
       load(model, reader_.read(frames.col(t), nullptr, t));

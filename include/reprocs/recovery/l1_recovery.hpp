@@ -21,14 +21,14 @@ class L1Recovery {
   L1Recovery() = default;
   explicit L1Recovery(const Options& options) : options_(options) { options.validate(); }
 
-  void prepare(const Model<Scalar>& model) {
+  REPROCS_COMPILED_ONCE void prepare(const Model<Scalar>& model) {
     splitter_.prepare(model, false, options_.threads);
     l1_.prepare(model);
     stuck_.prepare(model.channels());
     detail::reserve_channels(model.channels(), support_);
   }
 
-  void recover(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
+  REPROCS_COMPILED_ONCE void recover(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
     splitter_.set_aside(stuck_.list());
     if (splitter_.start(model, frame, step)) {
       support_.clear();
@@ -45,14 +45,16 @@ class L1Recovery {
     splitter_.finish(model, frame, step);
   }
 
-  void remember(const Model<Scalar>& model, const Step<Scalar>& step) {
+  REPROCS_COMPILED_ONCE void remember(const Model<Scalar>& model, const Step<Scalar>& step) {
     splitter_.remember(step);
     if (!expects_outliers()) return;
     if (!options_.threshold || !options_.noise_bound) rules_.remember(model, step, stuck_.list());
     if (model.measured()) stuck_.watch(step, splitter_.spread(), model.scale);
   }
 
-  void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames) { splitter_.anticipate(model, frames); }
+  REPROCS_COMPILED_ONCE void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames) {
+    splitter_.anticipate(model, frames);
+  }
 
   static std::string kind() { return "l1"; }
   template <class Archive>

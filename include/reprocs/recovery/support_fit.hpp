@@ -114,19 +114,16 @@ class SupportFit {
   /// Has `expand` fill each block of low_rank, and takes the residual while the block is still in the cache.
   template <class Expand>
   bool measure(const VectorView<Scalar>& values, const IndexList& excluded, Step<Scalar>& step, const Expand& expand) {
-    Eigen::Matrix<Scalar, 1, 1> energy;
     detail::RowBlocks(values.size(), threads_)
-        .template sum<Scalar>(Eigen::Map<Matrix<Scalar>>(energy.data(), 1, 1), partial_energies_,
-                              [&](Index first, Index rows, Part part) {
-                                expand(first, rows);
-                                Eigen::VectorBlock<Vector<Scalar>> residual = step.residual.segment(first, rows);
-                                residual = values.segment(first, rows) - step.low_rank.segment(first, rows);
-                                for (const Index channel : detail::within(excluded, first, rows))
-                                  step.residual[channel] = 0;
-                                part(0, 0) = residual.squaredNorm();
-                                peaks_[first / detail::RowBlocks::block_rows] = residual.cwiseAbs().maxCoeff();
-                              });
-    energy_ = static_cast<double>(energy(0));
+        .template sum<Scalar>(total_energy_, partial_energies_, [&](Index first, Index rows, Part part) {
+          expand(first, rows);
+          Eigen::VectorBlock<Vector<Scalar>> residual = step.residual.segment(first, rows);
+          residual = values.segment(first, rows) - step.low_rank.segment(first, rows);
+          for (const Index channel : detail::within(excluded, first, rows)) step.residual[channel] = 0;
+          part(0, 0) = residual.squaredNorm();
+          peaks_[first / detail::RowBlocks::block_rows] = residual.cwiseAbs().maxCoeff();
+        });
+    energy_ = static_cast<double>(total_energy_(0));
     peak_ = peaks_.maxCoeff();
     step.noise = std::sqrt(energy_ / detail::real(std::max<Index>(values.size() - detail::count(excluded), 1)));
     return true;
@@ -145,6 +142,7 @@ class SupportFit {
   Scalar peak_ = 0;
   Matrix<Scalar> partial_sums_;
   Matrix<Scalar> partial_energies_;
+  Matrix<Scalar> total_energy_ = Matrix<Scalar>::Zero(1, 1);
   Vector<Scalar> peaks_;
 
   Matrix<Scalar> preview_values_;

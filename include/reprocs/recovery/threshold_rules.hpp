@@ -62,9 +62,9 @@ class ThresholdRules {
     const double signal =
         model.measured() ? std::sqrt(model.variances.sum()) : static_cast<double>(first_fit.coefficients.norm());
     const double noise = std::max(model.noise, rounding_noise<Scalar> * signal / root);
-    // Before any frame has been remembered, the frame's own residual stands in for the last one's.
-    const double recent =
-        recent_noise_ >= 0 ? recent_noise_ : robust_scale<Scalar>(first_fit.residual, values.size() - observed);
+    // With nothing measured yet, the frame's own residual stands in for the last one's.
+    const bool blind = recent_noise_ < 0 && !model.measured();
+    const double recent = blind ? robust_scale<Scalar>(first_fit.residual, values.size() - observed) : recent_noise_;
     const double smallest = smallest_outlier(model, signal);
 
     // On clean data ‖Ψ ℓ̂‖ falls to rounding error, and without a floor the next change would flag every entry.
@@ -87,7 +87,11 @@ class ThresholdRules {
   /// `stuck` channels are in the support whatever their size, so they say nothing of x_min.
   void remember(const Model<Scalar>& model, const Step<Scalar>& step, const IndexList& stuck) {
     if (step.status == Status::undetermined) return;
-    recent_noise_ = recent_noise_ < 0 ? step.noise : std::max(step.noise, 0.75 * recent_noise_ + 0.25 * step.noise);
+    // Missed outliers must not count as noise, or they would raise ξ and stay missed.
+    const bool negligible = square(step.noise) * real(model.channels()) < 1e-4 * model.weakest_variance;
+    const double noise =
+        negligible ? step.noise : robust_scale<Scalar>(step.residual, count(step.support) + count(step.missing));
+    recent_noise_ = std::max(noise, 0.75 * recent_noise_ + 0.25 * noise);
     if (step.support.size() <= stuck.size() || model.standardized()) return;
     Scalar least = std::numeric_limits<Scalar>::max();
     for (const Index i : step.support) {

@@ -43,7 +43,7 @@ class ClusterPca {
 
   void begin(Model<Scalar>& /*model*/, const Window<Scalar>& /*window*/, const Change& /*change*/) { next_ = -1; }
 
-  Progress advance(Model<Scalar>& model, const Window<Scalar>& window) {
+  REPROCS_COMPILED_ONCE Progress advance(Model<Scalar>& model, const Window<Scalar>& window) {
     // Such a window would make real directions look deleted.
     const Index frames = detail::informative_frames(window);
     if (frames <= model.rank()) return window.length() <= model.rank() ? Progress::done : Progress::refining;

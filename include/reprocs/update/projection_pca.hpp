@@ -49,7 +49,7 @@ class ProjectionPca {
     new_directions_.clear();
   }
 
-  Progress advance(Model<Scalar>& model, const Window<Scalar>& window) {
+  REPROCS_COMPILED_ONCE Progress advance(Model<Scalar>& model, const Window<Scalar>& window) {
     using Products = detail::Products<Scalar>;
     if (detail::informative_frames(window) <= window.size() / 4 || !model.measured()) return Progress::more;
     const int threads = options_.threads;

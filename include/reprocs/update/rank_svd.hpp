@@ -48,7 +48,7 @@ class RankSvd {
 
   void begin(Model<Scalar>& /*model*/, const Window<Scalar>& /*window*/, const Change& /*change*/) { steps_.restart(); }
 
-  Progress advance(Model<Scalar>& model, const Window<Scalar>& window) {
+  REPROCS_COMPILED_ONCE Progress advance(Model<Scalar>& model, const Window<Scalar>& window) {
     const Index frames = detail::informative_frames(window);
     if (frames <= model.rank() || frames < window.size() / 4 || !model.measured())
       return Progress::more;  // Too little to learn from.

@@ -1,0 +1,3 @@
+#include <reprocs/instances.hpp>
+
+REPROCS_INSTANTIATE(double);

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+
+#include <reprocs/core/policies.hpp>
+#include <reprocs/linalg/residual_probe.hpp>
+#include <reprocs/linalg/window_statistics.hpp>
+
+namespace reprocs {
+namespace detail {
+
+/// A cumulative sum that finds a lasting rise in a ratio that should be near 1, and dates its start.
+///
+/// It learns how much the ratio wanders at rest, so a rough stream must rise further than a clean one.
+class RiseTest {
+ public:
+  struct Rule {
+    double least_rise;  ///< As a ratio.
+    double evidence;    ///< How many clearly risen samples it takes.
+    double memory;      ///< Of the baseline, in samples.
+  };
+
+  std::optional<Change> observe(double ratio, FrameIndex frame, const Rule& rule) {
+    const double margin = std::max(std::log(rule.least_rise), 3 * std::sqrt(variance_));
+    const double deviation = std::log(std::clamp(ratio, 1.0, 1e300)) - mean_;
+    // Bounded, so that neither the sum nor the baseline is carried away by a few wild samples.
+    const double bounded = std::clamp(deviation, -2 * margin, 2 * margin);
+    samples_ = std::min(samples_ + 1, rule.memory);
+    const double weight = 1 / std::max(samples_, rule.memory / 2);
+    mean_ += weight * bounded;
+    variance_ += weight * (square(std::min(std::abs(bounded), margin)) - variance_);
+
+    if (sum_ == 0) began_ = frame;
+    sum_ = std::max(0.0, sum_ + std::max(bounded / margin - 1, -1.0));
+    if (sum_ < rule.evidence) return std::nullopt;
+    return Change{began_};
+  }
+
+  void restart() { sum_ = 0; }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(mean_, variance_, samples_, sum_, began_);
+  }
+
+ private:
+  double mean_ = 0;
+  double variance_ = 0;
+  double samples_ = 0;
+  double sum_ = 0;
+  FrameIndex began_ = 0;
+};
+
+}  // namespace detail
+
+/// The adaptive tracker's detector. A change inflates the frames' own residual scale, and keeps it inflated. One that
+/// is too weak for that still gathers its energy in a few directions.
+template <class ScalarType>
+class ResidualScale {
+ public:
+  using Scalar = ScalarType;
+
+  REPROCS_COMPILED_ONCE std::optional<Change> inspect(const Model<Scalar>& model, const Window<Scalar>& window) {
+    const double rounding =
+        10 * detail::rounding_noise<Scalar> * std::sqrt(model.variances.sum() / detail::real(model.channels()));
+    const double noise = model.standardized() ? model.noise : std::max({model.noise, rounding, 1e-300});
+    std::optional<Change> change;
+    for (Index t = 0; t < window.size() && !change; ++t) {
+      const FrameRecord& record = window.record(t);
+      if (record.inliers > model.rank())
+        change = inflation_.observe(record.noise / noise, record.frame, inflation_rule);
+    }
+    if (!change && !detail::fits_exactly(model, window)) {
+      const double variance =
+          static_cast<double>(probe_.observe(window.residuals()).squaredNorm()) / detail::real(window.size());
+      // The basis's own error gathers in a few directions too.
+      const double expected = std::max(model.residual_peak, detail::square(noise));
+      change = energy_.observe(variance / expected, window.first_frame(), energy_rule);
+    }
+    if (change) {
+      inflation_.restart();
+      energy_.restart();
+      probe_.reset();
+    }
+    return change;
+  }
+
+  static std::string kind() { return "residual-scale"; }
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(inflation_, energy_, probe_);
+  }
+
+ private:
+  static constexpr detail::RiseTest::Rule inflation_rule{.least_rise = 1.3, .evidence = 12, .memory = 500};
+  static constexpr detail::RiseTest::Rule energy_rule{.least_rise = 2, .evidence = 2, .memory = 40};
+
+  detail::RiseTest inflation_;
+  detail::RiseTest energy_;
+  detail::ResidualProbe<Scalar> probe_;
+};
+
+}  // namespace reprocs

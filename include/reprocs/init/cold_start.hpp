@@ -1,0 +1,56 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+
+#include <reprocs/core/policies.hpp>
+#include <reprocs/linalg/robust_fit.hpp>
+
+namespace reprocs {
+
+struct ColdStartOptions {
+  Index frames = 200;
+  Index max_rank = 64;
+  int threads = 1;
+
+  void validate() const {
+    detail::require_between("frames", frames, 1, 4096);
+    detail::require_between("max_rank", max_rank, 0, 1000);
+    detail::require_between("threads", threads, 1, detail::max_threads);
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(frames, max_rank, threads);
+    validate();
+  }
+};
+
+/// The adaptive tracker's start: the mean, the rank and each channel's noise, from frames with outliers and gaps.
+template <class ScalarType>
+class ColdStart {
+ public:
+  using Scalar = ScalarType;
+  using Options = ColdStartOptions;
+
+  ColdStart() = default;
+  explicit ColdStart(const Options& options) : options_(options) { options.validate(); }
+
+  [[nodiscard]] Index frames() const { return options_.frames; }
+
+  [[nodiscard]] REPROCS_COMPILED_ONCE Model<Scalar> learn(const History<Scalar>& training) const {
+    if (training.size() == 0) throw InvalidInput("there are 0 frames to start from, but at least 1 is needed");
+    return detail::RobustFit<Scalar>(training, training.size(), options_.max_rank, options_.threads).run();
+  }
+
+  static std::string kind() { return "cold"; }
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(options_);
+  }
+
+ private:
+  Options options_;
+};
+
+}  // namespace reprocs

@@ -1,0 +1,196 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include <reprocs/core/history.hpp>
+#include <reprocs/linalg/index_sets.hpp>
+#include <reprocs/linalg/products.hpp>
+#include <reprocs/linalg/robust_scale.hpp>
+#include <reprocs/linalg/support_solver.hpp>
+
+namespace reprocs::detail {
+
+/// Recent frames laid out channel by channel, each channel in units of its own robust spread about its median, with
+/// the entries that are missing or thought to be outliers. It does the per-channel half of a robust fit.
+template <class Scalar>
+class ChannelTable {
+ public:
+  struct Channel {
+    Scalar center = 0;
+    Scalar unit = 1;
+    bool constant = false;
+    IndexList gaps;      ///< Positions of frames.
+    IndexList excluded;  ///< The gaps and the outliers.
+  };
+
+  /// The last `frames` frames of these channels. Entries count as outliers if the history says so, or if they are
+  /// gross.
+  ChannelTable(const History<Scalar>& history, Index frames, const IndexList& channels)
+      : values_(frames, count(channels)), work_(frames, count(channels)), channels_(channels.size()) {
+    Matrix<std::uint8_t> entries(frames, count(channels));
+    constexpr Index tile = 64;
+    for (Index first = 0; first < size(); first += tile) {
+      for (Index t = 0; t < frames; ++t) {
+        const Scalar* values = history.values(history.size() - frames + t).data();
+        const std::uint8_t* kinds = history.entries(history.size() - frames + t).data();
+        for (Index i = first; i < std::min(first + tile, size()); ++i) {
+          values_(t, i) = values[at(channels, i)];
+          entries(t, i) = kinds[at(channels, i)];
+        }
+      }
+    }
+    for (Index i = 0; i < size(); ++i) standardize(i, entries.col(i).data());
+  }
+
+  [[nodiscard]] Index size() const { return values_.cols(); }
+  [[nodiscard]] Index frames() const { return values_.rows(); }
+  [[nodiscard]] const Channel& channel(Index i) const { return at(channels_, i); }
+  [[nodiscard]] Index inliers(Index i) const { return frames() - count(channel(i).excluded); }
+
+  /// Frames by channels: what mask() or subtract_fit() last left there.
+  [[nodiscard]] Matrix<Scalar>& work() { return work_; }
+
+  /// Forgets what the history said of a channel's entries.
+  void exclude_only_gross(Index i) {
+    const Scalar* values = values_.col(i).data();
+    select(
+        frames(), [=](Index t) { return std::abs(values[t]) > gross; }, scratch_);
+    unite(channel(i).gaps, scratch_, at(channels_, i).excluded);
+  }
+
+  /// Gives a channel other values, all of them inliers.
+  void replace(Index i, Scalar center, Scalar unit, const Vector<Scalar>& values) {
+    at(channels_, i) = {center, unit, false, {}, {}};
+    values_.col(i) = values;
+  }
+
+  /// work() becomes the values less `offsets`, and zero where excluded.
+  void mask(const Vector<Scalar>& offsets) {
+    for (Index i = 0; i < size(); ++i) {
+      work_.col(i) = values_.col(i).array() - offsets[i];
+      for (const Index t : channel(i).excluded) work_(t, i) = 0;
+    }
+  }
+
+  /// Each channel's least-squares coefficients on the orthonormal `factors`, from its own inliers.
+  Matrix<Scalar> regress(const Matrix<Scalar>& factors) {
+    mask(Vector<Scalar>::Zero(size()));
+    Matrix<Scalar> loadings = Products<Scalar>::inner(factors, work_);
+    solve_each(factors, loadings, [this](Index i) -> const IndexList& { return channel(i).excluded; });
+    return loadings;
+  }
+
+  /// work() becomes the residuals, outliers' included: values - offsets - factors * loadings.
+  void subtract_fit(const Vector<Scalar>& offsets, const Matrix<Scalar>& factors, const Matrix<Scalar>& loadings) {
+    work_ = values_.rowwise() - offsets.transpose();
+    Products<Scalar>::add_product(factors, loadings, -1, work_);
+    for (Index i = 0; i < size(); ++i) {
+      for (const Index t : channel(i).gaps) work_(t, i) = 0;
+    }
+  }
+
+  /// One concentration step on a channel's residuals in work(), which it leaves zero where excluded.
+  /// Frames with `frame_weights` 0 are not judged, and `fitted` parameters were spent. Returns the inliers' noise.
+  Scalar judge(Index i, const Vector<Scalar>& frame_weights, Index fitted, Scalar least_noise) {
+    Channel& channel = at(channels_, i);
+    Eigen::Map<Vector<Scalar>> residuals(work_.col(i).data(), frames());
+    weighted_ = residuals.cwiseProduct(frame_weights);
+    const Index observed = weighted_.size() - unused(channel.gaps, frame_weights);
+    const double freedom = real(std::max<Index>(observed - fitted, 1)) / real(std::max<Index>(observed, 1));
+    const double robust = robust_scale<Scalar>(weighted_, weighted_.size() - observed) / std::sqrt(freedom);
+    const double kept = inlier_noise(channel.excluded, frame_weights, fitted);
+    const bool trusted = inliers(i) >= std::max(fitted + 8, observed / 3);
+    const double noise = trusted ? std::min(kept, robust) : robust;
+    const double sigmas = kept > hidden_outliers_ratio * robust ? tight_cut : 4.5;
+    const auto cut = static_cast<Scalar>(std::max(sigmas * noise, 5 * static_cast<double>(least_noise)));
+
+    weighted_ = residuals.cwiseProduct(frame_weights);
+    const Scalar* weighted = weighted_.data();
+    select(
+        frames(), [=](Index t) { return std::abs(weighted[t]) > cut; }, scratch_);
+    if ((frame_weights.array() == 0).any()) {  // Those frames keep their flags.
+      for (const Index t : channel.excluded) {
+        if (frame_weights[t] == 0) scratch_.insert(std::lower_bound(scratch_.begin(), scratch_.end(), t), t);
+      }
+    }
+    unite(channel.gaps, scratch_, channel.excluded);
+    for (const Index t : channel.excluded) residuals[t] = 0;
+    weighted_ = residuals.cwiseProduct(frame_weights.cwiseSign());
+    return static_cast<Scalar>(inlier_noise(channel.excluded, frame_weights, fitted));
+  }
+
+  /// Turns each column of `sums`, which holds basisᵀ (values, zero where excluded), into least-squares coefficients.
+  /// Where too little is left to determine them, a faint prior picks the smallest.
+  template <class Excluded>
+  static void solve_each(const Matrix<Scalar>& basis, Matrix<Scalar>& sums, const Excluded& excluded) {
+    SupportSolver<Scalar> exact;
+    SupportSolver<Scalar> damped;
+    exact.prepare(basis.rows(), basis.cols());
+    damped.prepare(basis.rows(), basis.cols(), Vector<Scalar>::Constant(basis.cols(), Scalar{0.01F}));
+    for (Index j = 0; j < sums.cols(); ++j) {
+      const IndexList& rows = excluded(j);
+      if (basis.rows() - count(rows) > basis.cols() && exact.factor(basis, rows)) {
+        exact.solve(sums.col(j).data());
+      } else if (damped.factor(basis, rows)) {
+        damped.solve(sums.col(j).data());
+      }
+    }
+  }
+
+ private:
+  static constexpr Scalar gross = 5;
+
+  static Index unused(const IndexList& excluded, const Vector<Scalar>& frame_weights) {
+    Index total = (frame_weights.array() == 0).count();
+    if (total == 0) return count(excluded);
+    for (const Index t : excluded) total += static_cast<Index>(frame_weights[t] != 0);
+    return total;
+  }
+
+  /// From weighted_, which it zeroes where excluded.
+  double inlier_noise(const IndexList& excluded, const Vector<Scalar>& frame_weights, Index fitted) {
+    for (const Index t : excluded) weighted_[t] = 0;
+    const Index freedom = frames() - unused(excluded, frame_weights) - fitted;
+    return static_cast<double>(weighted_.norm()) / std::sqrt(real(std::max<Index>(freedom, 1)));
+  }
+
+  void standardize(Index i, const std::uint8_t* entries) {
+    Channel& channel = at(channels_, i);
+    Scalar* values = values_.col(i).data();
+    select(
+        frames(), [=](Index t) { return entries[t] == Entry::missing; }, channel.gaps);
+    Scalar* observed = work_.col(i).data();
+    Index seen = 0;
+    for (Index t = 0; t < frames(); ++t) {
+      observed[seen] = values[t];
+      seen += static_cast<Index>(entries[t] != Entry::missing);
+    }
+    channel.center = seen > 0 ? median_in_place(observed, seen) : 0;
+    Eigen::Map<Vector<Scalar>> deviations(observed, seen);
+    constexpr Scalar summable = std::numeric_limits<Scalar>::max() / static_cast<Scalar>(4 * max_summed);
+    deviations = (deviations.array() - channel.center).abs().min(summable);
+    const auto spread = static_cast<Scalar>(robust_scale<Scalar>(deviations));
+    const Scalar least =
+        std::max(static_cast<Scalar>(rounding_noise<Scalar>) * std::abs(channel.center), smallest_scale<Scalar>);
+    channel.constant = spread <= least;
+    channel.unit = std::max(spread, least);
+    constexpr Scalar limit = largest_safe<Scalar> * static_cast<Scalar>(rounding_noise<Scalar>);
+    values_.col(i) = ((values_.col(i).array() - channel.center) * (1 / channel.unit)).max(-limit).min(limit);
+    for (const Index t : channel.gaps) values[t] = 0;
+    select(
+        frames(), [=](Index t) { return (entries[t] != Entry::inlier) | (std::abs(values[t]) > gross); },
+        channel.excluded);
+  }
+
+  static constexpr Index max_summed = 4096;
+
+  Matrix<Scalar> values_;
+  Matrix<Scalar> work_;
+  std::vector<Channel> channels_;
+  Vector<Scalar> weighted_;
+  IndexList scratch_;
+};
+
+}  // namespace reprocs::detail

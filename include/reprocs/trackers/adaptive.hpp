@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include <reprocs/detection/residual_scale.hpp>
+#include <reprocs/init/cold_start.hpp>
+#include <reprocs/recovery/self_scaled_recovery.hpp>
+#include <reprocs/tracker.hpp>
+#include <reprocs/update/refit.hpp>
+
+namespace reprocs {
+
+struct AdaptiveOptions {
+  /// An outlier lies 5 / sensitivity standard deviations from its fit. In Gaussian noise, 1 falsely flags about one
+  /// entry in a million, and 2 about one in 80.
+  double sensitivity = 1;
+  std::optional<Index> memory{};  ///< The frames that the model averages over. By default it adapts to the stream.
+  Index max_rank = 64;            ///< Above 64, the warm-up grows to 3 frames per direction.
+  Index patience = 1000;          ///< Frames after which a lasting outlier becomes its channel's new normal.
+  int threads = 1;
+  FrameIndex first_frame = 0;
+};
+
+/// The tracker with nothing to tune. It learns the mean, the rank and each channel's noise from the stream itself.
+template <class Scalar>
+class Adaptive : public Tracker<SelfScaledRecovery<Scalar>, ResidualScale<Scalar>, Refit<Scalar>, ColdStart<Scalar>> {
+  using Base = Tracker<SelfScaledRecovery<Scalar>, ResidualScale<Scalar>, Refit<Scalar>, ColdStart<Scalar>>;
+
+ public:
+  using Options = AdaptiveOptions;
+
+  Adaptive() = default;
+
+  explicit Adaptive(Index channels, const Options& options = {})
+      : Base(channels, ColdStart<Scalar>({history_for(options), options.max_rank, options.threads}),
+             {.window = window_length, .history = history_for(options), .first_frame = options.first_frame},
+             SelfScaledRecovery<Scalar>({sigmas_for(options), options.threads}), {},
+             Refit<Scalar>({options.memory, options.max_rank, options.patience, options.threads})) {}
+
+ private:
+  static constexpr Index window_length = 25;
+
+  static Index history_for(const Options& options) {
+    detail::require_between("max_rank", options.max_rank, 0, 1000);
+    return std::max<Index>(200, 3 * options.max_rank + 8);
+  }
+
+  static double sigmas_for(const Options& options) {
+    detail::require_between("sensitivity", options.sensitivity, 0.01, 2.5);
+    return SelfScaledOptions{}.sigmas / options.sensitivity;
+  }
+};
+
+}  // namespace reprocs

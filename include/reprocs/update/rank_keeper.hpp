@@ -1,0 +1,115 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include <reprocs/core/policies.hpp>
+#include <reprocs/linalg/principal_axes.hpp>
+#include <reprocs/linalg/principal_directions.hpp>
+#include <reprocs/linalg/residual_probe.hpp>
+#include <reprocs/update/running_regression.hpp>
+
+namespace reprocs::detail {
+
+/// Keeps the rank right at rest: takes in a faint direction that lasts, and drops one that has fallen silent.
+template <class Scalar>
+class RankKeeper {
+ public:
+  /// `inputs` is regressors(model, window). `probe` says whether the residuals are worth a look.
+  void observe(const Window<Scalar>& window, const Matrix<double>& inputs, bool probe) {
+    const Index size = inputs.rows();
+    if (moments_.rows() != size + 1) {
+      moments_.setZero(size + 1, size + 1);
+      since_ = window.first_frame();
+    }
+    Matrix<double> joined = Matrix<double>::Zero(size + 1, window.size());
+    joined.topRows(size) = inputs;
+    if (probe) joined.row(size) = probe_.observe(window.residuals()).template cast<double>().transpose();
+    Small::add_product(joined, Matrix<double>(joined.transpose()), 1, moments_);
+  }
+
+  /// The model's regressors have become `map` times what they were.
+  void follow(const Matrix<double>& map) {
+    Matrix<double> whole = Matrix<double>::Identity(moments_.rows(), moments_.cols());
+    whole.topLeftCorner(map.rows(), map.cols()) = map;
+    moments_ = Small::outer(Small::product(whole, moments_), whole);
+  }
+
+  [[nodiscard]] bool due() const {
+    const Index rank = moments_.rows() - 2;
+    return moments_(rank, rank) >= std::max(horizon, 6 * real(rank));
+  }
+
+  /// Returns whether the rank changed.
+  bool review(Model<Scalar>& model, Index max_rank, News& news, int threads) {
+    const bool changed = drop_silent(model, news, threads) || take_in_probe(model, max_rank, threads);
+    moments_.resize(0, 0);
+    return changed;
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(moments_, since_, probe_);
+    archive.expect(moments_.rows() == moments_.cols(), "the rank's statistics");
+  }
+
+ private:
+  static constexpr double horizon = 400;
+
+  bool drop_silent(Model<Scalar>& model, News& news, int threads) {
+    const Index rank = model.rank();
+    const double frames = moments_(rank, rank);
+    const Vector<double> center = moments_.col(rank).head(rank) / frames;
+    const SymmetricEigen recent =
+        symmetric_eigen(moments_.topLeftCorner(rank, rank) / frames - Small::outer(center, center));
+    const Vector<double> sigmas = model.variances.cwiseSqrt();
+    Matrix<double> kept(rank, 0);
+    bool mattered = false;
+    for (Index j = 0; j < rank; ++j) {
+      const double noise = recent.vectors.col(j).cwiseQuotient(sigmas).squaredNorm();
+      if (recent.values[j] > std::max(1.3 * noise, square(10 * rounding_noise<Scalar>) + 1e-13)) {
+        kept.conservativeResize(Eigen::NoChange, kept.cols() + 1);
+        kept.rightCols(1) = sigmas.cwiseProduct(recent.vectors.col(j));
+      } else {
+        mattered = mattered || noise < 0.01;
+      }
+    }
+    if (kept.cols() == rank) return false;
+    const Vector<Scalar> shift = sigmas.cwiseProduct(center).template cast<Scalar>();
+    model.mean += model.scale.cwiseProduct(Products<Scalar>::product(model.basis, shift));
+    set_principal_axes<Scalar>(model, Products<Scalar>::product(model.basis, narrowed<Scalar>(kept), threads),
+                               Matrix<double>::Identity(kept.cols(), kept.cols()), threads);
+    model.rank_capped = false;
+    if (mattered) news.change = Change{since_};
+    return true;
+  }
+
+  bool take_in_probe(Model<Scalar>& model, Index max_rank, int threads) {
+    const Index size = model.rank() + 1;
+    const double frames = moments_(size - 1, size - 1);
+    // What the coefficients explain of it is an error in the basis, not a new direction.
+    const Matrix<double> ridge = 1e-6 * frames * Matrix<double>::Identity(size, size);
+    const Vector<double> cross = moments_.col(size).head(size);
+    const Vector<double> slopes = Small::product(small_inverse(moments_.topLeftCorner(size, size) + ridge), cross);
+    const double variance = (moments_(size, size) - cross.dot(slopes)) / (frames - real(size));
+    const bool stands_out = variance > std::max(2.5, 0.25 * moments_(size, size) / frames) && model.channels() > 2;
+    const Vector<Scalar> direction = probe_.direction();
+    const bool dense =
+        stands_out && direction.size() == model.channels() && direction.cwiseAbs2().maxCoeff() < Scalar{0.7F};
+    model.rank_capped = dense && model.rank() >= max_rank;
+    if (stands_out) probe_.reset();
+    if (!dense || model.rank_capped) return false;
+    Matrix<Scalar> loadings(model.channels(), size);
+    loadings.leftCols(size - 1) = model.basis;
+    loadings.col(size - 1) = direction;
+    const Vector<double> variances = concatenated(model.variances, Vector<double>::Constant(1, variance));
+    set_principal_axes<Scalar>(model, std::move(loadings), variances.asDiagonal(), threads);
+    return true;
+  }
+
+  Matrix<double> moments_;  // Of the regressors and the probe's component, since frame since_.
+  FrameIndex since_ = 0;
+  ResidualProbe<Scalar> probe_;
+};
+
+}  // namespace reprocs::detail

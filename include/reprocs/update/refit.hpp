@@ -1,0 +1,165 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include <reprocs/core/policies.hpp>
+#include <reprocs/linalg/robust_fit.hpp>
+#include <reprocs/update/channel_watch.hpp>
+#include <reprocs/update/rank_keeper.hpp>
+#include <reprocs/update/relearn_channels.hpp>
+#include <reprocs/update/running_regression.hpp>
+
+namespace reprocs {
+
+struct RefitOptions {
+  std::optional<Index> memory{};  ///< The frames that the model averages over at rest. By default it adapts.
+  Index max_rank = 64;
+  Index patience = 1000;  ///< Frames after which a lasting outlier becomes its channel's new normal.
+  int threads = 1;
+
+  void validate() const {
+    detail::require_between("memory", memory, 10, 1'000'000'000);
+    detail::require_between("max_rank", max_rank, 0, 1000);
+    detail::require_between("patience", patience, 50, 1'000'000'000);
+    detail::require_between("threads", threads, 1, detail::max_threads);
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(memory, max_rank, patience, threads);
+    validate();
+  }
+};
+
+/// The adaptive tracker's update. After a change it refits the whole model to the frames since, once as soon as there
+/// are enough and once more when the history is nearly full. At rest it only accumulates statistics.
+///
+/// It needs a history (TrackerOptions::history) of several windows and at least 3 frames per direction.
+template <class ScalarType>
+class Refit {
+ public:
+  using Scalar = ScalarType;
+  using Options = RefitOptions;
+
+  Refit() = default;
+  explicit Refit(const Options& options) : options_(options) { options.validate(); }
+
+  REPROCS_COMPILED_ONCE void begin(Model<Scalar>& /*model*/, const Window<Scalar>& window, const Change& change) {
+    watch(window);
+    began_ = change.began;
+    refitted_ = false;
+    exact_ = false;
+  }
+
+  REPROCS_COMPILED_ONCE Progress advance(Model<Scalar>& model, const Window<Scalar>& window) {
+    watch(window);
+    const History<Scalar>& history = window.history();
+    const Index frames = history.count_since(began_);
+    if (exact_ && detail::fits_exactly(model, window)) return Progress::done;
+    const bool last = frames + 2 * window.length() > history.capacity();
+    if (!last && (refitted_ || frames < std::max<Index>(48, 3 * (model.rank() + 1)))) return Progress::more;
+    refit(model, window, frames, last);
+    return last ? Progress::done : Progress::more;
+  }
+
+  REPROCS_COMPILED_ONCE bool rest(Model<Scalar>& model, const Window<Scalar>& window, News& news) {
+    watch(window);
+    if (!model.standardized() || !model.measured()) return false;
+    if (regression_.weight() == 0) regression_.restart(detail::real(window.history().capacity()));
+    const bool noisy = !detail::fits_exactly(model, window);
+    const Matrix<double> inputs = detail::regressors(model, window);
+    ranks_.observe(window, inputs, noisy);
+    bool altered = false;
+    if (noisy && regression_.accumulate(model, window, inputs, watch_.inliers(), options_.threads)) {
+      IndexList held;
+      detail::unite(watch_.lasting_for(2 * window.length()), model.unlearned, held);
+      ranks_.follow(regression_.apply(model, held, options_.memory, options_.threads));
+      altered = true;
+    }
+    if (noisy && !altered) return false;  // The block in hand is in the present model's terms.
+    const Index max_rank = std::min(options_.max_rank, detail::identifiable_rank(model.channels()));
+    const bool reshaped =
+        (ranks_.due() && ranks_.review(model, max_rank, news, options_.threads)) || relearn(model, window, news);
+    if (reshaped) restart_statistics(regression_.weight());
+    return altered || reshaped;
+  }
+
+  static std::string kind() { return "refit"; }
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(options_, began_, refitted_, exact_, stale_, watch_, regression_, ranks_);
+  }
+
+ private:
+  void watch(const Window<Scalar>& window) {
+    detail::require_between("history", window.history().capacity(), 2 * window.length(), 4096);
+    if (!detail::lists_channels(stale_, window.channels())) stale_.clear();
+    watch_.observe(window);
+  }
+
+  void restart_statistics(double weight) {
+    regression_.restart(weight);
+    ranks_ = {};
+  }
+
+  void refit(Model<Scalar>& model, const Window<Scalar>& window, Index frames, bool last) {
+    detail::RobustFit<Scalar> fit(window.history(), frames, options_.max_rank, options_.threads);
+    // Outliers that were there before the change are not part of it.
+    const IndexList held = watch_.lasting_for(frames + 2 * window.length());
+    stale_.clear();
+    if (model.standardized() && model.measured()) {
+      const Index needed = std::max(detail::entries_to_fit(model.rank()), frames / 3);
+      for (Index i = 0; i < model.channels(); ++i) {
+        if (fit.table().inliers(i) >= needed || std::binary_search(model.unlearned.begin(), model.unlearned.end(), i))
+          continue;
+        if (last && !std::binary_search(held.begin(), held.end(), i)) fit.table().exclude_only_gross(i);
+        const Index observed = frames - detail::count(fit.table().channel(i).gaps);
+        if (fit.table().inliers(i) < std::max(detail::entries_to_fit(model.rank()), observed / 3)) stale_.push_back(i);
+      }
+      const Matrix<double> coefficients = fit.start_from(model, stale_);
+      for (const Index i : stale_) fit.carry_over(i, model, coefficients);
+    }
+    model = fit.run();
+    refitted_ = true;
+    exact_ = fit.exact() && stale_.empty();
+    restart_statistics(detail::real(frames));
+  }
+
+  /// Learns the channels that have been outliers for too long, and those that can at last be seen.
+  bool relearn(Model<Scalar>& model, const Window<Scalar>& window, News& news) {
+    const History<Scalar>& history = window.history();
+    const Index least = std::min(3 * (model.rank() + 1), history.size());
+    const Index patience = std::max(options_.patience, least);
+    news.absorbed = watch_.lasting_for(patience);
+    if (!news.absorbed.empty()) {
+      detail::relearn_channels(model, history, std::min(patience, history.size()), news.absorbed, options_.threads);
+      watch_.forgive(news.absorbed);
+      return true;
+    }
+    IndexList waiting;
+    detail::unite(stale_, model.unlearned, waiting);
+    std::erase_if(waiting, [&](Index i) {
+      Index inliers = 0;
+      for (Index t = 0; t < history.size() && watch_.inliers()[i] > 0; ++t)
+        inliers += static_cast<Index>(history.entries(t)[i] == Entry::inlier);
+      return inliers < std::max(detail::entries_to_fit(model.rank()) + model.rank(), history.size() / 4);
+    });
+    if (waiting.empty()) return false;
+    detail::relearn_channels(model, history, history.size(), waiting, options_.threads);
+    detail::subtract(IndexList(stale_), waiting, stale_);
+    return true;
+  }
+
+  Options options_;
+  FrameIndex began_ = 0;
+  bool refitted_ = false;
+  bool exact_ = false;
+  IndexList stale_;  // Channels that the last refit could not see, and carried over.
+  detail::ChannelWatch watch_;
+  detail::RunningRegression<Scalar> regression_;
+  detail::RankKeeper<Scalar> ranks_;
+};
+
+}  // namespace reprocs
