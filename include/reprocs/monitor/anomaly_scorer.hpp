@@ -1,0 +1,180 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include <reprocs/core/errors.hpp>
+#include <reprocs/core/step.hpp>
+#include <reprocs/core/types.hpp>
+#include <reprocs/monitor/evidence.hpp>
+#include <reprocs/monitor/gaussian.hpp>
+#include <reprocs/monitor/moments.hpp>
+
+namespace reprocs {
+
+struct ScoreOptions {
+  Index memory = 20000;  ///< The number of past rows that define what is ordinary.
+};
+
+namespace detail {
+
+/// How odd a row is, summed over groups.
+struct Oddness {
+  double total = 0;  ///< Of the channels' clipped distances from a cautious prediction.
+  double channels = 0;
+  double peak = 1;  ///< The most by which a channel passes its own bar, under the sharpest prediction.
+};
+
+/// Compares one group of channels with its long past.
+class ScoredGroup {
+ public:
+  ScoredGroup() = default;
+  ScoredGroup(ChannelRange range, double memory)
+      : range_(range),
+        moments_(range.size, memory, std::max<Index>(128, range.size), learning_clip),
+        cautious_(range.size, 0.5),
+        sharp_(range.size, 0.1),
+        bars_(Values::Constant(range.size, least_bar)),
+        peaks_(Values::Zero(range.size)),
+        memory_(memory) {}
+
+  [[nodiscard]] ChannelRange range() const { return range_; }
+
+  void push(const Evidence& row, Oddness& oddness) {
+    read(row);
+    const double judged = judged_.sum();
+    const double distance = std::sqrt(standard_.square().min(square(learning_clip)).sum() / std::max(judged, 1.0));
+    whiten(cautious_);
+    oddness.total += whitened_.min(10).sum();
+    oddness.channels += judged;
+    whiten(sharp_);
+    if (judged > 0) oddness.peak = std::max(oddness.peak, peak(judged));
+    values_ = (seen_ > 0).select(values_, sharp_.mean() + sharp_.spread() * completed_);
+    // An incident must not teach the model that incidents are ordinary.
+    if (moments_.add(values_, seen_, completeness_weight(seen_) / square(std::max(1.0, distance / 1.3)))) learn();
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(range_, moments_, cautious_, sharp_, bars_, peaks_, memory_, usual_, rows_);
+    const Index size = range_.size;
+    archive.expect(size > 0 && moments_.channels() == size && cautious_.channels() == size &&
+                       sharp_.channels() == size && bars_.size() == size && peaks_.size() == size,
+                   "an anomaly scorer");
+  }
+
+ private:
+  static constexpr double learning_clip = 20;
+  static constexpr double least_bar = 4;
+
+  void read(const Evidence& row) {
+    values_ = row.values.segment(range_.first, range_.size);
+    seen_ = (row.entries.segment(range_.first, range_.size).array() != Entry::missing).cast<double>();
+    judged_ = (moments_.counts() >= 2 * real(RunningMoments::first_batch)).select(seen_, 0);
+    sharp_.standardize(values_, 1e3, standard_);
+    gaps_.clear();
+    for (Index i = 0; i < range_.size; ++i) {
+      if (sharp_.spread()[i] == 0 && values_[i] != sharp_.mean()[i]) standard_[i] = learning_clip;  // Its first move.
+      if (judged_[i] == 0) gaps_.push_back(i);
+    }
+    standard_ *= judged_;
+  }
+
+  /// Each judged channel's distance from its prediction, in that prediction's standard errors.
+  void whiten(Gaussian& gaussian) {
+    completed_ = standard_;
+    gaussian.complete(gaps_, completed_);
+    gaussian.residuals(completed_, whitened_);
+    whitened_ = whitened_.abs() * gaussian.diagonal().sqrt() * judged_;
+  }
+
+  double peak(double judged) {
+    // A young model's standard errors are too small, so they are scaled up to the errors it really makes.
+    const double level = 1.25 * whitened_.min(least_bar * std::max(usual_, 1.0)).sum() / judged;
+    usual_ += (level - usual_) / std::min(++rows_ / 4 + 0.75, 256.0);
+    whitened_ /= std::max(usual_, 1.0);
+    peaks_ = peaks_.max(whitened_);
+    return (whitened_ / bars_).maxCoeff();
+  }
+
+  void learn() {
+    // A channel that often bursts raises its own bar, step by step.
+    const double kept = std::exp(-2 * real(moments_.batch().rows()) / std::min(memory_, 4 * rows_ + 1));
+    bars_ = (kept * bars_).max(peaks_.min(1.5 * bars_)).max(least_bar);
+    peaks_.setZero();
+    sharp_.tune(moments_.batch());
+    moments_.absorb(sharp_.unexplained());
+    sharp_.fit(moments_.moments());
+    cautious_.fit(moments_.moments());
+  }
+
+  ChannelRange range_;
+  RunningMoments moments_;
+  Gaussian cautious_;  // Its large ridge makes it see distance inside the subspace too.
+  Gaussian sharp_;     // Its ridge is the one that predicts best.
+  Values bars_;
+  Values peaks_;
+  double memory_ = 0;
+  double usual_ = 0;
+  double rows_ = 0;
+
+  IndexList gaps_;  // Scratch, from here on.
+  Values values_;
+  Values seen_;
+  Values judged_;
+  Values standard_;
+  Values completed_;
+  Values whitened_;
+};
+
+}  // namespace detail
+
+/// Scores each row against the stream's long past: about 1 for an ordinary row, more for an anomalous one.
+template <class Scalar = double>
+class AnomalyScorer {
+ public:
+  AnomalyScorer() = default;
+  explicit AnomalyScorer(Index channels, const ScoreOptions& options = {})
+      : channels_(detail::checked_channels(channels)), memory_(detail::real(options.memory)) {
+    detail::require_between("memory", options.memory, 100, Index{1} << 40U);
+    for (const detail::ChannelRange range : detail::channel_groups(channels)) groups_.emplace_back(range, memory_);
+  }
+
+  /// Breadth, the smoothed mean distance of the channels from their predictions over its usual value, plus the
+  /// logarithm of the worst channel's excess over its own bar. It is 0 for a row with nothing to judge.
+  double push(const VectorView<Scalar>& frame, const Step<Scalar>& step) {
+    row_.read(frame, step, channels_);
+    detail::Oddness oddness;
+    for (detail::ScoredGroup& group : groups_) group.push(row_, oddness);
+    if (oddness.channels == 0) return 0;
+    // The mean of a few channels is noisy, so each gap counts as an ordinary value.
+    const double coverage = oddness.channels / detail::real(channels_);
+    const double distance = oddness.total / oddness.channels;
+    weight_ += coverage;
+    usual_ += (distance - usual_) * coverage / std::clamp(weight_ / 2, coverage, memory_);
+    const double ratio = usual_ > 0 ? distance / usual_ : 1;
+    breadth_ += 0.4 * (1 + std::sqrt(coverage) * (ratio - 1) - breadth_);
+    return breadth_ + std::log(oddness.peak);
+  }
+
+  static std::string kind() { return detail::monitor_kind<Scalar>("AnomalyScorer"); }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(channels_, memory_, groups_, usual_, weight_, breadth_);
+    archive.expect(detail::cover_channels(groups_, channels_) && memory_ >= 1, "an anomaly scorer's channels");
+  }
+
+ private:
+  Index channels_ = 0;
+  double memory_ = 1;
+  std::vector<detail::ScoredGroup> groups_;
+  double usual_ = 0;
+  double weight_ = 0;
+  double breadth_ = 1;
+  detail::Evidence row_;  // Scratch.
+};
+
+}  // namespace reprocs

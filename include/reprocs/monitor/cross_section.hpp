@@ -1,0 +1,127 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include <reprocs/core/types.hpp>
+#include <reprocs/monitor/evidence.hpp>
+#include <reprocs/monitor/gaussian.hpp>
+
+namespace reprocs::detail {
+
+/// Values further from the mean than this many standard deviations are clipped before they predict others.
+inline constexpr double filling_clip = 6;
+
+/// What the rest of a row says about each channel of a group.
+struct RowEstimate {
+  Values completed;    ///< The trusted values, and a first guess for the others.
+  Values trusted;      ///< 1 where a value was observed and is no gross outlier, else 0.
+  Values estimate;     ///< Made without the channel's own value, so its error is a held-out error.
+  double weight = 0;   ///< How much the row should count in the moments.
+  bool exact = false;  ///< The tracker fits this row so well that `estimate` is its fit, and is final.
+};
+
+/// The first stage of filling: estimates every channel from the others in its row. It blends a Gaussian's regressions
+/// with the tracker's fit, in the proportion that has lately predicted observed values best.
+class CrossSection {
+ public:
+  CrossSection() = default;
+  explicit CrossSection(ChannelRange range)
+      : range_(range), gaussian_(range.size, 0.1), error_(Values::Zero(range.size)), error_weight_(error_) {}
+
+  [[nodiscard]] ChannelRange range() const { return range_; }
+  [[nodiscard]] Gaussian& gaussian() { return gaussian_; }
+  [[nodiscard]] const Gaussian& gaussian() const { return gaussian_; }
+  /// The regressions' recent mean absolute error.
+  [[nodiscard]] const Values& error() const { return error_; }
+
+  /// `nearby` is the row next to this one in time, and `persistence` the share of it that is expected to carry over.
+  void estimate(const Evidence& row, const Values& nearby, double persistence, RowEstimate& result) {
+    screen(row, result);
+    gaussian_.standardize(nearby, filling_clip, carried_);
+    carried_ *= persistence;
+    gaussian_.standardize(result.completed, filling_clip, standard_);
+    standard_ = (standard_ - carried_) * result.trusted;
+    gaussian_.complete(gaps_, standard_);
+    standard_ += carried_;
+    gaussian_.residuals(standard_, residuals_);
+    result.completed = (result.trusted > 0).select(result.completed, gaussian_.mean() + gaussian_.spread() * standard_);
+    result.estimate = gaussian_.mean() + gaussian_.spread() * (standard_ - residuals_);
+    residuals_ *= gaussian_.spread() * result.trusted;
+    measure(result);
+    result.exact = false;
+    if (row.optimism > 0) consult_tracker(row, nearby, result);
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(range_, gaussian_, error_, error_weight_, agreement_, disagreement_);
+    archive.expect(range_.size > 0 && gaussian_.channels() == range_.size && error_.size() == range_.size &&
+                       error_weight_.size() == range_.size,
+                   "a group of channels");
+  }
+
+ private:
+  static constexpr double forgetting = 1 - 1.0 / 256;
+
+  /// On rough data a tracker flags much that is ordinary, so a flag counts only if it dwarfs the usual error.
+  void screen(const Evidence& row, RowEstimate& result) {
+    result.completed = row.values.segment(range_.first, range_.size);
+    result.trusted.setOnes(range_.size);
+    gaps_.clear();
+    for (Index i = 0; i < range_.size; ++i) {
+      const Index channel = range_.first + i;
+      const bool gross = row.flagged(channel) && std::abs(row.values[channel] - row.fit[channel]) > 20 * error_[i];
+      if (row.observed(channel) && !gross) continue;
+      result.trusted[i] = 0;
+      gaps_.push_back(i);
+    }
+  }
+
+  /// Updates the errors, and weighs the row as a Student's t model would.
+  void measure(RowEstimate& result) {
+    const double completeness = completeness_weight(result.trusted);
+    error_weight_ = forgetting * error_weight_ + completeness * result.trusted * gaussian_.spread().sign();
+    error_ += (residuals_.abs() - error_) * completeness * result.trusted / error_weight_.max(completeness);
+    inverse_error_ = (error_ > 0).select(result.trusted / error_, 0);
+    const double roughness = (residuals_.abs() * inverse_error_).sum() / std::max(result.trusted.sum(), 1.0);
+    result.weight = completeness * 2 / (1 + square(roughness));
+  }
+
+  void consult_tracker(const Evidence& row, const Values& nearby, RowEstimate& result) {
+    const auto values = row.values.segment(range_.first, range_.size);
+    const auto fit = row.fit.segment(range_.first, range_.size);
+    const auto inlier = row.entries.segment(range_.first, range_.size).array() == Entry::inlier;
+    opinion_ = inlier.select(values - row.optimism * (values - fit), fit);
+    const auto total_error = [&](const Values& guess) {
+      return inlier.select((values - guess).abs() * inverse_error_, 0).sum();
+    };
+    result.exact = 10 * total_error(opinion_) < std::min(total_error(result.estimate), total_error(nearby));
+    if (result.exact || (gaussian_.spread() == 0).all()) {
+      result.estimate = opinion_;
+      return;
+    }
+    const double share = disagreement_ > 0 ? std::clamp(agreement_ / disagreement_, 0.0, 1.0) : 0;
+    opinion_ -= result.estimate;
+    result.estimate += share * opinion_;
+    opinion_ = (opinion_ * inverse_error_).max(-10).min(10);
+    agreement_ = forgetting * agreement_ + (opinion_ * (residuals_ * inverse_error_).max(-10).min(10)).sum();
+    disagreement_ = forgetting * disagreement_ + opinion_.square().sum();
+  }
+
+  ChannelRange range_;
+  Gaussian gaussian_;
+  Values error_;
+  Values error_weight_;
+  double agreement_ = 0;  // The two sums of the regression that gives the tracker's share.
+  double disagreement_ = 0;
+
+  IndexList gaps_;  // Scratch, from here on.
+  Values carried_;
+  Values standard_;
+  Values residuals_;
+  Values inverse_error_;
+  Values opinion_;
+};
+
+}  // namespace reprocs::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include <reprocs/core/types.hpp>
+
+namespace reprocs {
+
+enum class EventType : std::uint8_t {
+  outlier,          ///< A spike.
+  fault_began,      ///< Channels have been wrong for several rows running.
+  fault_ended,      ///< They agree with the others again.
+  new_normal,       ///< The tracker has accepted their new behaviour, which ends the fault too.
+  subspace_change,  ///< The whole system has changed.
+};
+
+constexpr std::string_view to_string(EventType type) {
+  switch (type) {
+    case EventType::fault_began:
+      return "fault_began";
+    case EventType::fault_ended:
+      return "fault_ended";
+    case EventType::new_normal:
+      return "new_normal";
+    case EventType::subspace_change:
+      return "subspace_change";
+    case EventType::outlier:
+      break;
+  }
+  return "outlier";
+}
+
+/// One channel at an event's row.
+struct Reading {
+  Index channel = 0;
+  double value = 0;
+  double expected = 0;
+  double sigmas = 0;  ///< |value - expected| over the channel's usual residual; at most 1e9.
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(channel, value, expected, sigmas);
+  }
+};
+
+struct Event {
+  EventType type = EventType::outlier;
+  Index row = 0;    ///< Where it became certain, counting the rows pushed from 0.
+  Index began = 0;  ///< Where it started: for `fault_ended`, the first good row; for `new_normal`, the fault's first.
+  Index count = 0;  ///< The number of channels concerned.
+  std::vector<Reading> channels;  ///< Largest first. An outlier lists 10 at most.
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(type, row, began, count, channels);
+    archive.expect(type <= EventType::subspace_change, "an event's type");
+  }
+};
+
+}  // namespace reprocs

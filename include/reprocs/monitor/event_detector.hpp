@@ -1,0 +1,156 @@
+#pragma once
+
+#include <algorithm>
+#include <iterator>
+#include <string>
+#include <vector>
+
+#include <reprocs/core/step.hpp>
+#include <reprocs/core/types.hpp>
+#include <reprocs/monitor/channel_watch.hpp>
+#include <reprocs/monitor/event.hpp>
+#include <reprocs/monitor/evidence.hpp>
+
+namespace reprocs {
+
+struct EventOptions {
+  /// Holds events back for a few rows, until a spike is known not to be the start of a fault. Without it every event
+  /// comes with its own row, and a fault's first row is reported as an outlier too.
+  bool hold_spikes = true;
+};
+
+/// Turns a tracker's flags into the few events that a person wants to hear of.
+template <class Scalar = double>
+class EventDetector {
+ public:
+  EventDetector() = default;
+  explicit EventDetector(Index channels, const EventOptions& options = {})
+      : watches_(static_cast<std::size_t>(detail::checked_channels(channels))), hold_(options.hold_spikes) {}
+
+  /// No event comes more than this many rows after its `row`.
+  static constexpr Index max_delay() { return detail::ChannelWatch::lasting; }
+
+  /// The events now due, in the order of their rows; valid until the next call.
+  const std::vector<Event>& push(const VectorView<Scalar>& frame, const Step<Scalar>& step) {
+    evidence_.read(frame, step, detail::count(watches_));
+    if (evidence_.optimism > 0) watch_channels();
+    for (const Index channel : step.absorbed) accept(channel);
+    if (step.change_detected) {
+      held_.push_back(
+          {EventType::subspace_change, row_, std::max<Index>(row_ - (step.frame - step.change_began), 0), 0, {}});
+    }
+    ++row_;
+    return release(hold_ ? row_ - max_delay() : row_);
+  }
+
+  /// The events still held.
+  const std::vector<Event>& finish() { return release(row_); }
+
+  static std::string kind() { return detail::monitor_kind<Scalar>("EventDetector"); }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(watches_, tail_, held_, row_, hold_);
+  }
+
+ private:
+  static constexpr double least_sigmas = 5;
+  static constexpr Index most_listed = 10;
+
+  [[nodiscard]] Reading reading(Index channel) const {
+    const double expected = evidence_.fit[channel];
+    const double value = evidence_.observed(channel) ? evidence_.values[channel] : expected;
+    return {channel, value, expected, detail::at(watches_, channel).sigmas(value - expected)};
+  }
+
+  void watch_channels() {
+    bool marginal = false;
+    for (Index channel = 0; channel < detail::count(watches_); ++channel) {
+      if (evidence_.observed(channel)) marginal = watch(channel) || marginal;
+    }
+    // These balance at one marginal alert in 200 rows.
+    if (marginal) tail_.raise(1.1);
+    tail_.relax(0.1 / 200);
+  }
+
+  /// Returns whether the channel has just passed its threshold, and only just.
+  bool watch(Index channel) {
+    detail::ChannelWatch& state = detail::at(watches_, channel);
+    double excess = 0;
+    if (evidence_.flagged(channel)) {
+      excess = reading(channel).sigmas / (least_sigmas * tail_.value * state.tail().value);
+    } else {
+      state.learn(evidence_.values[channel] - evidence_.fit[channel]);
+      state.tail().relax(1e-4);
+      if (state.healthy()) return false;
+    }
+    const bool marginal = state.healthy() && excess >= 1 && excess < 3;
+    if (const auto type = state.advance(excess, row_)) report(*type, channel);
+    if (marginal) state.tail().raise(1.25);
+    return marginal;
+  }
+
+  void report(EventType type, Index channel) {
+    const detail::ChannelWatch& state = detail::at(watches_, channel);
+    if (type == EventType::outlier) {
+      if (hold_ || state.since() == row_) add(type, row_, channel);
+    } else if (type == EventType::fault_began) {
+      retract_spikes(channel, state.since());
+      add(type, state.since(), channel);
+    } else {
+      add(type, state.calm_since(), channel);
+    }
+  }
+
+  void accept(Index channel) {
+    detail::ChannelWatch& state = detail::at(watches_, channel);
+    if (!state.healthy()) add(EventType::new_normal, state.since(), channel);
+    state.accept();
+  }
+
+  /// Channels that do the same thing at the same time share an event.
+  void add(EventType type, Index began, Index channel) {
+    auto event = std::find_if(held_.begin(), held_.end(), [&](const Event& held) {
+      return held.row == row_ && held.type == type && held.began == began;
+    });
+    if (event == held_.end()) event = held_.insert(event, {type, row_, began, 0, {}});
+    event->channels.push_back(reading(channel));
+  }
+
+  /// Marks the readings rather than erasing them, and finds them by bisection, so that a row stays near linear.
+  void retract_spikes(Index channel, Index since) {
+    for (Event& event : held_) {
+      if (event.type != EventType::outlier || event.row < since) continue;
+      const auto found = std::partition_point(event.channels.begin(), event.channels.end(),
+                                              [channel](const Reading& each) { return each.channel < channel; });
+      if (found != event.channels.end() && found->channel == channel) found->sigmas = -1;
+    }
+  }
+
+  const std::vector<Event>& release(Index end) {
+    due_.clear();
+    auto event = held_.begin();
+    for (; event != held_.end() && event->row < end; ++event) {
+      std::vector<Reading>& channels = event->channels;
+      std::erase_if(channels, [](const Reading& each) { return each.sigmas < 0; });
+      std::stable_sort(channels.begin(), channels.end(),
+                       [](const Reading& left, const Reading& right) { return left.sigmas > right.sigmas; });
+      event->count = detail::count(channels);
+      if (event->type == EventType::outlier && event->count > most_listed) channels.resize(most_listed);
+      if (event->count > 0 || event->type == EventType::subspace_change) due_.push_back(std::move(*event));
+    }
+    held_.erase(held_.begin(), event);
+    return due_;
+  }
+
+  std::vector<detail::ChannelWatch> watches_;
+  detail::TailFactor tail_;
+  std::vector<Event> held_;
+  Index row_ = 0;
+  bool hold_ = true;
+
+  detail::Evidence evidence_;  // Scratch, from here on.
+  std::vector<Event> due_;
+};
+
+}  // namespace reprocs

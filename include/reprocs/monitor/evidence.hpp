@@ -1,0 +1,129 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <reprocs/core/errors.hpp>
+#include <reprocs/core/finite.hpp>
+#include <reprocs/core/frame_reader.hpp>
+#include <reprocs/core/history.hpp>
+#include <reprocs/core/step.hpp>
+#include <reprocs/core/types.hpp>
+
+namespace reprocs::detail {
+
+/// One number per channel.
+using Values = Eigen::ArrayXd;
+
+/// A row and what the tracker made of it, in double.
+struct Evidence {
+  Values values;                 ///< 0 at gaps.
+  Values fit;                    ///< Step::low_rank.
+  Vector<std::uint8_t> entries;  ///< One `Entry` per channel.
+  /// How much larger the fit's errors would be on entries that it had not seen; 0 if there is no fit.
+  double optimism = 0;
+
+  [[nodiscard]] bool observed(Index channel) const { return entries[channel] != Entry::missing; }
+  [[nodiscard]] bool flagged(Index channel) const { return entries[channel] == Entry::outlier; }
+
+  /// Throws InvalidInput unless the frame and the step both describe `channels` channels.
+  template <class Scalar>
+  void read(const VectorView<Scalar>& frame, const Step<Scalar>& step, Index channels) {
+    require_channels(frame.size(), channels);
+    require_channels(step.low_rank.size(), channels, "step");
+    if (!lists_channels(step.support, channels) || !lists_channels(step.missing, channels) ||
+        !lists_channels(step.absorbed, channels)) {
+      throw InvalidInput(text("the step's channel lists must ascend and stay below ", channels));
+    }
+    values = frame.template cast<double>();
+    fit = step.low_rank.template cast<double>();
+    entries.setConstant(channels, Entry::inlier);
+    for (const Index channel : step.support) entries[channel] = Entry::outlier;
+    for (const Index channel : step.missing) mark_gap(channel);
+    if (!all_finite(values.data(), channels)) mark_other_gaps(step.frame);
+    optimism = optimism_of(step.status, step.coefficients.size(), (entries.array() == Entry::inlier).count());
+  }
+
+  /// The row with its gaps taken from `estimates`.
+  template <class Scalar>
+  void fill(const Values& estimates, Vector<Scalar>& filled) const {
+    filled = (entries.array() == Entry::missing).select(estimates, values).template cast<Scalar>();
+  }
+
+  [[nodiscard]] bool has_size(Index channels) const {
+    return values.size() == channels && fit.size() == channels && entries.size() == channels;
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(values, fit, entries, optimism);
+  }
+
+ private:
+  void mark_gap(Index channel) {
+    entries[channel] = Entry::missing;
+    values[channel] = 0;
+  }
+
+  void mark_other_gaps(FrameIndex frame) {
+    for (Index channel = 0; channel < values.size(); ++channel) {
+      if (is_missing(values[channel])) mark_gap(channel);
+      if (!is_finite(values[channel])) refuse_infinity(channel, frame);
+    }
+  }
+
+  /// A residual shrinks by its leverage, which averages rank / inliers. Doubling that allows for uneven channels.
+  static double optimism_of(Status status, Index rank, Index inliers) {
+    if (status == Status::warming_up || status == Status::undetermined || inliers <= rank) return 0;
+    return 1 / std::max(1 - 2 * real(rank) / real(inliers), 0.1);
+  }
+};
+
+/// Adjacent channels that are modelled together.
+struct ChannelRange {
+  Index first = 0;
+  Index size = 0;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(first, size);
+  }
+};
+
+/// Bounding the groups keeps time and memory linear in the number of channels.
+inline std::vector<ChannelRange> channel_groups(Index channels) {
+  constexpr Index largest = 256;
+  const Index groups = (channels + largest - 1) / largest;
+  std::vector<ChannelRange> ranges;
+  for (Index group = 0; group < groups; ++group) {
+    const Index first = group * channels / groups;
+    ranges.push_back({first, (group + 1) * channels / groups - first});
+  }
+  return ranges;
+}
+
+/// Whether loaded groups follow one another and cover every channel.
+template <class Group>
+bool cover_channels(const std::vector<Group>& groups, Index channels) {
+  Index next = 0;
+  for (const Group& group : groups) {
+    if (group.range().first != next) return false;
+    next += group.range().size;
+  }
+  return next == channels;
+}
+
+inline Index checked_channels(Index channels) {
+  require_between("channels", channels, 1, Index{1} << 30U);
+  return channels;
+}
+
+template <class Scalar>
+std::string monitor_kind(std::string_view name) {
+  return text(name, sizeof(Scalar) == sizeof(float) ? "<float>" : "<double>");
+}
+
+}  // namespace reprocs::detail

@@ -1,0 +1,173 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include <reprocs/core/step.hpp>
+#include <reprocs/core/types.hpp>
+#include <reprocs/monitor/carry_over.hpp>
+#include <reprocs/monitor/cross_section.hpp>
+#include <reprocs/monitor/evidence.hpp>
+#include <reprocs/monitor/moments.hpp>
+#include <reprocs/monitor/trace.hpp>
+
+namespace reprocs {
+namespace detail {
+
+/// Fills one group of channels from the present and the past.
+class StreamingGroup {
+ public:
+  StreamingGroup() = default;
+  explicit StreamingGroup(ChannelRange range)
+      : cross_section_(range),
+        moments_(range.size, std::max(500.0, 6 * real(range.size)), std::max<Index>(32, range.size / 2), filling_clip),
+        carry_over_(range.size),
+        traces_(static_cast<std::size_t>(range.size)),
+        snapshots_(2 * CarryOver::octaves, traces_),
+        previous_(Values::Zero(range.size)),
+        wild_(Vector<std::uint8_t>::Zero(range.size)) {}
+
+  [[nodiscard]] ChannelRange range() const { return cross_section_.range(); }
+
+  /// Writes an estimate for each of the group's gaps.
+  void push(const Evidence& row, Values& estimates) {
+    cross_section_.estimate(row, previous_, variance_ > 0 ? std::clamp(covariance_ / variance_, 0.0, 0.999) : 0, now_);
+    take_snapshots();
+    for (Index i = 0; i < range().size; ++i) {
+      const Index channel = range().first + i;
+      if (row.observed(channel)) {
+        observe(i, row.values[channel]);
+      } else {
+        estimates[channel] = now_.completed[i] = predict(i, row);
+      }
+    }
+    learn();
+    ++row_;
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(cross_section_, moments_, carry_over_, traces_, snapshots_, previous_, wild_, covariance_, variance_, row_);
+    const Index size = range().size;
+    archive.expect(moments_.channels() == size && carry_over_.channels() == size && count(traces_) == size &&
+                       previous_.size() == size && wild_.size() == size && row_ >= 0 &&
+                       count(snapshots_) == 2 * CarryOver::octaves,
+                   "a gap filler");
+    for (const std::vector<Trace>& snapshot : snapshots_) archive.expect(count(snapshot) == size, "a gap filler");
+  }
+
+ private:
+  [[nodiscard]] Query query(Index i) const {
+    return {i, row_, now_.estimate[i], cross_section_.gaussian().mean()[i], cross_section_.error()[i]};
+  }
+
+  [[nodiscard]] bool modelled(Index i) const { return moments_.counts()[i] > 0; }
+
+  [[nodiscard]] double predict(Index i, const Evidence& row) const {
+    const Trace& trace = at(traces_, i);
+    if (now_.exact) return now_.estimate[i];
+    if (modelled(i)) return carry_over_.predict(query(i), trace);
+    return row.optimism > 0 || trace.samples == 0 ? row.fit[range().first + i] : trace.values[0];
+  }
+
+  /// Keeps two copies of the traces per octave, so that the older one is always of an age within that octave.
+  void take_snapshots() {
+    for (Index octave = 0; octave < CarryOver::octaves && row_ % (Index{1} << octave) == 0; ++octave) {
+      std::swap(at(snapshots_, 2 * octave), at(snapshots_, 2 * octave + 1));
+      at(snapshots_, 2 * octave + 1) = traces_;
+    }
+    completeness_ = completeness_weight(now_.trusted);
+  }
+
+  void observe(Index i, double value) {
+    Trace& trace = at(traces_, i);
+    if (!modelled(i)) {  // Only the latest value is of use until there is a mean to judge values by.
+      trace = {};
+      if (now_.trusted[i] > 0) trace.observe(value, value, row_);
+      return;
+    }
+    const double deviation = value - cross_section_.gaussian().mean()[i];
+    const double spread = cross_section_.gaussian().spread()[i];
+    const bool wild = now_.trusted[i] == 0 || std::abs(deviation) > filling_clip * spread;
+    if (belongs_in_trace(deviation, spread, wild, wild_[i] != 0)) {
+      for (const Index turn : {2 * row_, 2 * row_ + 1}) {
+        const Index octave = turn % CarryOver::octaves;
+        const Trace& earlier = octave == 0 ? trace : at(at(snapshots_, 2 * octave), i);
+        if (!now_.exact) carry_over_.train(query(i), earlier, value, completeness_);
+      }
+      trace.observe(value, now_.estimate[i], row_);
+    }
+    wild_[i] = wild ? 1 : 0;
+  }
+
+  void learn() {
+    Gaussian& gaussian = cross_section_.gaussian();
+    gaussian.standardize(previous_, filling_clip, before_);
+    gaussian.standardize(now_.completed, filling_clip, after_);
+    covariance_ = 0.999 * covariance_ + completeness_ * (before_ * after_).sum();
+    variance_ = 0.999 * variance_ + completeness_ * before_.square().sum();
+    previous_ = now_.completed;
+    if (!moments_.add(now_.completed, now_.trusted, now_.weight)) return;
+    carry_over_.refit(1 - real(moments_.batch().rows()) / std::min(4000.0, real(row_) / 2 + 32));
+    gaussian.tune(moments_.batch());
+    moments_.absorb(gaussian.unexplained());
+    gaussian.fit(moments_.moments());
+  }
+
+  CrossSection cross_section_;
+  RunningMoments moments_;
+  CarryOver carry_over_;
+  std::vector<Trace> traces_;
+  std::vector<std::vector<Trace>> snapshots_;
+  Values previous_;
+  Vector<std::uint8_t> wild_;
+  double covariance_ = 0;  // Of each row with the last; over the variance, it is their persistence.
+  double variance_ = 0;
+  Index row_ = 0;
+
+  RowEstimate now_;  // Scratch, from here on.
+  double completeness_ = 0;
+  Values before_;
+  Values after_;
+};
+
+}  // namespace detail
+
+/// Fills the gaps of each row as it arrives, from the rest of the row and from the past.
+template <class Scalar = double>
+class GapFiller {
+ public:
+  GapFiller() = default;
+  explicit GapFiller(Index channels) : channels_(detail::checked_channels(channels)) {
+    for (const detail::ChannelRange range : detail::channel_groups(channels)) groups_.emplace_back(range);
+  }
+
+  /// The frame with only its gaps replaced; valid until the next push.
+  const Vector<Scalar>& push(const VectorView<Scalar>& frame, const Step<Scalar>& step) {
+    row_.read(frame, step, channels_);
+    estimates_.setZero(channels_);
+    for (detail::StreamingGroup& group : groups_) group.push(row_, estimates_);
+    row_.fill(estimates_, filled_);
+    return filled_;
+  }
+
+  static std::string kind() { return detail::monitor_kind<Scalar>("GapFiller"); }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(channels_, groups_);
+    archive.expect(detail::cover_channels(groups_, channels_), "a gap filler's channels");
+  }
+
+ private:
+  Index channels_ = 0;
+  std::vector<detail::StreamingGroup> groups_;
+
+  detail::Evidence row_;  // Scratch, from here on.
+  detail::Values estimates_;
+  Vector<Scalar> filled_;
+};
+
+}  // namespace reprocs

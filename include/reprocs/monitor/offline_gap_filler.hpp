@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <reprocs/core/step.hpp>
+#include <reprocs/core/types.hpp>
+#include <reprocs/monitor/evidence.hpp>
+#include <reprocs/monitor/window_filler.hpp>
+
+namespace reprocs {
+
+/// Fills gaps from both sides. It works on overlapping windows, so delay and memory are bounded.
+template <class Scalar = double>
+class OfflineGapFiller {
+ public:
+  OfflineGapFiller() = default;
+  explicit OfflineGapFiller(Index channels) : channels_(detail::checked_channels(channels)) {}
+
+  /// No row waits for more than this many later ones.
+  static constexpr Index max_delay() { return window; }
+
+  /// `sink(filled)` is called once per row, in order, with only the row's gaps replaced.
+  template <class Sink>
+  void push(const VectorView<Scalar>& frame, const Step<Scalar>& step, Sink&& sink) {
+    detail::Evidence row;
+    row.read(frame, step, channels_);
+    rows_.push_back(std::move(row));
+    if (detail::count(rows_) == window) release(window - look_ahead, sink);
+  }
+
+  /// Hands over the rows still held. More may be pushed afterwards.
+  template <class Sink>
+  void finish(Sink&& sink) {
+    release(detail::count(rows_), sink);
+  }
+
+  static std::string kind() { return detail::monitor_kind<Scalar>("OfflineGapFiller"); }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(channels_, rows_, released_);
+    archive.expect(
+        released_ >= 0 && released_ <= std::min(detail::count(rows_), look_back) && detail::count(rows_) < window,
+        "an offline gap filler");
+    for (const detail::Evidence& row : rows_) archive.expect(row.has_size(channels_), "a held row");
+  }
+
+ private:
+  static constexpr Index window = 2560;
+  static constexpr Index look_ahead = 128;
+  static constexpr Index look_back = 512;
+
+  template <class Sink>
+  void release(Index end, Sink& sink) {
+    for (const detail::ChannelRange range : detail::channel_groups(channels_)) estimate(range, end);
+    Vector<Scalar> filled;
+    for (Index t = released_; t < end; ++t) {
+      filled = detail::at(rows_, t).values.template cast<Scalar>();
+      sink(std::as_const(filled));
+    }
+    released_ = std::min(end, look_back);
+    rows_.erase(rows_.begin(), rows_.begin() + (end - released_));
+  }
+
+  /// Stores the estimates in the rows' own gaps, which stay marked as such.
+  void estimate(detail::ChannelRange range, Index end) {
+    const auto has_gaps = [range](const detail::Evidence& row) {
+      return (row.entries.segment(range.first, range.size).array() == Entry::missing).any();
+    };
+    if (std::none_of(rows_.begin() + released_, rows_.begin() + end, has_gaps)) return;
+    detail::WindowFiller filler(rows_, range);
+    const Matrix<double>& estimates = filler.run();
+    for (Index t = released_; t < end; ++t) {
+      detail::Evidence& row = detail::at(rows_, t);
+      for (Index i = 0; i < range.size; ++i) {
+        if (!row.observed(range.first + i)) row.values[range.first + i] = estimates(i, t);
+      }
+    }
+  }
+
+  Index channels_ = 0;
+  std::vector<detail::Evidence> rows_;
+  Index released_ = 0;  // The oldest rows have been handed over already, and stay as context.
+};
+
+}  // namespace reprocs

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include <reprocs/core/types.hpp>
+
+namespace reprocs::detail {
+
+/// What a channel was doing when it was last seen: its latest value, a short average and a long one.
+struct Trace {
+  Eigen::Array3d values = Eigen::Array3d::Zero();
+  Eigen::Array3d residuals = Eigen::Array3d::Zero();  ///< The same of value - cross-section estimate.
+  double samples = 0;
+  double row = 0;  ///< Where it was last seen.
+
+  static Eigen::Array3d rates() { return {1, 0.25, 0.03}; }
+
+  void observe(double value, double estimate, Index at_row) {
+    const Eigen::Array3d rate = rates().max(1 / ++samples);
+    values += rate * (value - values);
+    residuals += rate * (value - estimate - residuals);
+    row = real(at_row);
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(values, residuals, samples, row);
+  }
+};
+
+/// Interpolates the traces on either side of a row. The result lies as far back as a lone trace would to say as much.
+inline Trace between(const Trace& before, const Trace& after, Index row) {
+  if (after.samples == 0) return before;
+  if (before.samples == 0) return after;
+  const double back = real(row) - before.row;
+  const double ahead = after.row - real(row);
+  const Eigen::Array3d lags = Trace::rates().inverse() - 1;
+  const Eigen::Array3d share = (back + lags) / (back + ahead + 2 * lags);
+  return {before.values + share * (after.values - before.values),
+          before.residuals + share * (after.residuals - before.residuals), before.samples + after.samples,
+          real(row) - 2 * back * ahead / (back + ahead)};
+}
+
+/// Decides whether a value enters a trace. A lone wild value is a spike, and must not; two running are a new level,
+/// unless they are so far out that they can only be a logger's fill value.
+inline bool belongs_in_trace(double deviation, double spread, bool wild, bool was_wild) {
+  return !wild || (was_wild && std::abs(deviation) < 1e3 * spread);
+}
+
+}  // namespace reprocs::detail
