@@ -1,0 +1,155 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include <reprocs/linalg/robust_scale.hpp>
+#include <reprocs/linalg/small_cholesky.hpp>
+#include <reprocs/video/scene.hpp>
+
+namespace reprocs::video {
+
+/// Finds a frame's background by reweighted least squares on about 2,000 cells, and then one pass over the basis.
+class BackgroundFit {
+ public:
+  void prepare(const SceneModel& model) {
+    const Index terms = model.rank() + fixed_terms;
+    if (terms == solution_.size() && model.grid == grid_) return;
+    grid_ = model.grid;
+    samples_.clear();
+    grid_.sample(sampled_packs, [this](Index cell) { samples_.push_back(cell); });
+    misfits_.resize(detail::count(samples_) * pack_size);
+    solution_.resize(terms);
+    sums_.resize(pack_size, terms * (terms + 3) / 2);
+    cholesky_ = detail::SmallCholesky<double>(terms);
+  }
+
+  /// Sets the step's low_rank and coefficients. `seen` is 0 at the frame's gaps, and 1 elsewhere.
+  void fit(const SceneModel& model, const float* frame, const Plane& seen, SceneStep& step) {
+    solution_.setZero();
+    for (int round = 0; round < static_cast<int>(rounds); ++round) {
+      measure_misfits(model, frame, seen, round == 0);
+      sum_normal_equations(model, frame, seen);
+      solve(model);
+    }
+    predict(model, frame, step.low_rank);
+    step.coefficients = solution_.head(model.rank());
+  }
+
+ private:
+  static constexpr Index fixed_terms = 5;  // Gain, offset and the three slopes, after the learned directions.
+  static constexpr Index sampled_packs = 128;
+  static constexpr float rounds = 3.0F;
+  static constexpr float distrusted_weight = 0.02F;
+  static constexpr float outlier_misfit = 6.0F;
+  /// Neighbouring cells err together, so the priors count for more than they would against independent samples.
+  static constexpr float prior_weight = 10.0F;
+  static constexpr std::array<double, fixed_terms> fixed_variances{0.1, 100, 0.1, 0.1, 0.1};
+
+  [[nodiscard]] Pack background_at(const SceneModel& model, Index cell, Index colour) const {
+    const Index stride = grid_.stride();
+    const Index entry = colour * stride + cell;
+    const float* fixed = &solution_[model.rank()];
+    Pack sum = pack(&model.mean[entry]) * (1 + fixed[0]) + fixed[1];
+    for (Index k = 0; k < 3; ++k) sum += pack(&model.slopes[k * stride + cell]) * fixed[2 + k];
+    for (Index k = 0; k < model.rank(); ++k) sum += pack(&model.basis(entry, k)) * solution_[k];
+    return sum;
+  }
+
+  /// Squared residuals in units of noise: against the last frame's background at first, and then against the fit.
+  [[gnu::flatten]] void measure_misfits(const SceneModel& model, const float* frame, const Plane& seen, bool first) {
+    float* misfit = misfits_.data();
+    for (const Index cell : samples_) {
+      Pack sum = Pack::Zero();
+      for (Index colour = 0; colour < 3; ++colour) {
+        const Index entry = colour * grid_.stride() + cell;
+        const Pack expected = first ? Pack(pack(&model.background[entry])) : background_at(model, cell, colour);
+        sum += (pack(frame + entry) - expected).square();
+      }
+      pack(misfit) = sum * pack(&seen[cell]) / (3 * model.noise_from(cell));
+      misfit += pack_size;
+    }
+  }
+
+  /// Above 1 when the whole frame is off, as after a light switch, so that the fit does not reject it all.
+  [[nodiscard]] float misfit_scale(const Plane& seen) {
+    typical_.clear();
+    for (Index i = 0; i < misfits_.size(); i += 13) {
+      if (seen[detail::at(samples_, i / pack_size) + i % pack_size] > 0) typical_.push_back(misfits_[i]);
+    }
+    return typical_.empty() ? 1 : std::max(1.0F, 2 * detail::median_in_place(typical_.data(), detail::count(typical_)));
+  }
+
+  [[gnu::flatten]] void sum_normal_equations(const SceneModel& model, const float* frame, const Plane& seen) {
+    const float scale = misfit_scale(seen);
+    const Index stride = grid_.stride();
+    const auto rank = static_cast<std::size_t>(model.rank());
+    const auto terms = static_cast<std::size_t>(solution_.size());
+    std::array<std::array<Pack, 3>, VideoOptions::max_rank + fixed_terms + 1> columns;  // The last is the target.
+    const float* misfit = misfits_.data();
+    sums_.setZero();
+    for (const Index cell : samples_) {
+      for (std::size_t colour = 0; colour < 3; ++colour) {
+        const Index entry = static_cast<Index>(colour) * stride + cell;
+        std::size_t term = 0;
+        for (Index k = 0; k < model.rank(); ++k) columns[term++][colour] = pack(&model.basis(entry, k));
+        columns[term++][colour] = pack(&model.mean[entry]);
+        columns[term++][colour].setOnes();
+        for (Index k = 0; k < 3; ++k) columns[term++][colour] = pack(&model.slopes[k * stride + cell]);
+        columns[term][colour] = pack(frame + entry) - columns[rank][colour];
+      }
+      const Pack doubt = (1 + pack(misfit) * (1 / (scale * outlier_misfit))).square();
+      const Pack weight = pack(&seen[cell]) * pack(&model.trust[cell]).max(distrusted_weight) /
+                          (doubt * model.noise_from(cell) * scale);
+      misfit += pack_size;
+      float* sum = sums_.data();
+      for (std::size_t i = 0; i < terms; ++i) {
+        const Pack blue = weight * columns[i][0];
+        const Pack green = weight * columns[i][1];
+        const Pack red = weight * columns[i][2];
+        for (std::size_t j = i; j <= terms; ++j, sum += pack_size) {
+          pack(sum) += blue * columns[j][0] + green * columns[j][1] + red * columns[j][2];
+        }
+      }
+    }
+  }
+
+  void solve(const SceneModel& model) {
+    const Index terms = solution_.size();
+    std::array<double, VideoOptions::max_rank + fixed_terms> target{};
+    Matrix<double>& gram = cholesky_.matrix();
+    Index sum = 0;
+    for (Index i = 0; i < terms; ++i) {
+      for (Index j = i; j < terms; ++j) gram(j, i) = pack(&sums_(0, sum++)).sum();
+      detail::at(target, i) = pack(&sums_(0, sum++)).sum();
+      const double variance = i < model.rank() ? model.variances[i] : detail::at(fixed_variances, i - model.rank());
+      gram(i, i) = gram(i, i) * (1 + 1e-5) + prior_weight / variance;  // The margin covers the sums' rounding.
+    }
+    if (!cholesky_.factor(0)) return;
+    cholesky_.solve(target.data());
+    for (Index i = 0; i < terms; ++i) solution_[i] = static_cast<float>(detail::at(target, i));
+  }
+
+  /// The camera clips at black and white, so the background does too, unless the frame itself goes further.
+  [[gnu::flatten]] void predict(const SceneModel& model, const float* frame, Plane& background) const {
+    const Index stride = grid_.stride();
+    for (Index cell = 0; cell < stride; cell += pack_size) {
+      for (Index colour = 0; colour < 3; ++colour) {
+        const Pack value = pack(frame + colour * stride + cell);
+        pack(&background[colour * stride + cell]) =
+            background_at(model, cell, colour).max(value.min(0.0F)).min(value.max(255.0F));
+      }
+    }
+  }
+
+  Grid grid_;
+  IndexList samples_;
+  Plane misfits_;
+  std::vector<float> typical_;
+  Matrix<float> sums_;  // One pack per entry of the normal equations' upper triangle and right side.
+  detail::SmallCholesky<double> cholesky_;
+  Vector<float> solution_;
+};
+
+}  // namespace reprocs::video

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include <reprocs/video/regions.hpp>
+#include <reprocs/video/scene.hpp>
+
+namespace reprocs::video {
+
+/// Judges each connected patch of deviating cells by its outline. An object's outline is an edge in the frame, a
+/// ghost's is an edge in the background, and that of a patch of light is an edge in both or in neither.
+class Blobs {
+ public:
+  /// Adds to the step's verdicts, and leaves only the objects, with their holes filled, in `candidates`.
+  void judge(const SceneModel& model, const Plane& smoothed, Flags& candidates, SceneStep& step) {
+    const Grid& grid = model.grid;
+    regions_.find(grid, candidates);
+    blobs_.assign(regions_.count(), {});
+    for (const Run& run : regions_.runs()) survey(model, smoothed, step, run);
+    for (const Run& run : regions_.runs()) {
+      if (blobs_[run.region].stands_out()) trace(model, candidates, step, run);
+    }
+    for (const Run& run : regions_.runs()) {
+      const std::uint8_t verdict = blobs_[run.region].verdict();
+      paint(grid, run, verdict, step.verdicts);
+      if (verdict != Verdict::object) paint(grid, run, 0, candidates);
+    }
+    fill_holes(grid, candidates, step.verdicts);
+  }
+
+ private:
+  static constexpr float sure_deviation = 4.0F;
+  static constexpr float sure_share = 0.05F;
+  static constexpr float movement = 6.0F;           // A squared change of luma since the last frame, over the noise.
+  static constexpr float edge_ratio = 2.0F;         // Of squared steps across the outline.
+  static constexpr float new_object_edges = 0.35F;  // As shares of the outline.
+  static constexpr float known_object_edges = 0.12F;
+  static constexpr float ghost_majority = 2.0F;
+  static constexpr float ghost_movement = 0.1F;
+  static constexpr float largest_hole = 0.05F;  // Of the frame.
+
+  /// Counts of cells.
+  struct Blob {
+    float area = 0, sure = 0, moving = 0, was_object = 0, was_noticed = 0;
+    float outline = 0, frame_edges = 0, background_edges = 0;
+
+    [[nodiscard]] bool stands_out() const { return sure >= std::max(1.0F, sure_share * area); }
+
+    [[nodiscard]] std::uint8_t verdict() const {
+      if (!stands_out()) return Verdict::background;
+      const bool still = moving < ghost_movement * area && was_noticed > (1 - ghost_movement) * area;
+      if (still && background_edges > ghost_majority * frame_edges) return Verdict::ghost;
+      const float needed = 2 * was_object > area ? known_object_edges : new_object_edges;
+      return frame_edges < needed * outline ? Verdict::light : Verdict::object;
+    }
+  };
+
+  void survey(const SceneModel& model, const Plane& smoothed, const SceneStep& step, const Run& run) {
+    int sure = 0;
+    int moving = 0;
+    int was_object = 0;
+    int was_noticed = 0;
+    const Index first = model.grid.cell(run.left, run.y);
+    for (Index cell = first; cell < first + run.length(); ++cell) {
+      const float change = step.luma[cell] - model.luma[cell];
+      sure += static_cast<int>(smoothed[cell] > sure_deviation);
+      moving += static_cast<int>(change * change > movement * model.noise_in(cell));
+      was_object += static_cast<int>(model.verdicts[cell] == Verdict::object);
+      was_noticed += static_cast<int>(model.verdicts[cell] != Verdict::background);
+    }
+    Blob& blob = blobs_[run.region];
+    blob.area += static_cast<float>(run.length());
+    blob.sure += static_cast<float>(sure);
+    blob.moving += static_cast<float>(moving);
+    blob.was_object += static_cast<float>(was_object);
+    blob.was_noticed += static_cast<float>(was_noticed);
+  }
+
+  void trace(const SceneModel& model, const Flags& candidates, const SceneStep& step, const Run& run) {
+    const Grid& grid = model.grid;
+    const auto cross = [&](int x, int dx, int dy) {
+      const Index cell = grid.cell(x, run.y);
+      const Index outward = grid.cell(dx, dy);
+      if (!grid.contains(x + 2 * dx, run.y + 2 * dy) || candidates[cell + outward] != 0) return;
+      if (!grid.contains(x - dx, run.y - dy) || candidates[cell + 2 * outward] != 0) return;
+      const Index inside = candidates[cell - outward] != 0 ? cell - outward : cell;
+      vote(model, step, inside, cell + 2 * outward, blobs_[run.region]);
+    };
+    cross(run.left, -1, 0);
+    cross(run.right - 1, 1, 0);
+    for (int x = run.left; x < run.right; ++x) {
+      cross(x, 0, -1);
+      cross(x, 0, 1);
+    }
+  }
+
+  static void vote(const SceneModel& model, const SceneStep& step, Index inside, Index outside, Blob& blob) {
+    float in_frame = 0;
+    float in_background = 0;
+    for (Index plane = 0; plane < step.low_rank.size(); plane += model.grid.stride()) {
+      const float expected = step.low_rank[plane + inside] - step.low_rank[plane + outside];
+      const float found = expected + step.sparse[plane + inside] - step.sparse[plane + outside];
+      in_background += expected * expected;
+      in_frame += found * found;
+    }
+    const float noise = 3 * model.noise_in(outside);
+    blob.outline += 1;
+    blob.frame_edges += static_cast<float>(in_frame > edge_ratio * in_background + noise);
+    blob.background_edges += static_cast<float>(in_background > edge_ratio * in_frame + noise);
+  }
+
+  void fill_holes(const Grid& grid, Flags& objects, Flags& verdicts) {
+    regions_.find(grid, objects, 0);
+    gap_areas_.assign(regions_.count(), 0);
+    for (const Run& run : regions_.runs()) {
+      const bool open = run.y == 0 || run.y == grid.height - 1 || run.left == 0 || run.right == grid.width;
+      gap_areas_[run.region] += open ? grid.cells() : run.length();
+    }
+    const auto limit = static_cast<Index>(largest_hole * static_cast<float>(grid.cells()));
+    for (const Run& run : regions_.runs()) {
+      if (gap_areas_[run.region] > limit) continue;
+      paint(grid, run, flagged, objects);
+      paint(grid, run, Verdict::object, verdicts);
+    }
+  }
+
+  Regions regions_;
+  std::vector<Blob> blobs_;
+  std::vector<Index> gap_areas_;
+};
+
+}  // namespace reprocs::video

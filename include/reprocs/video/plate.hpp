@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include <opencv2/imgproc.hpp>
+
+#include <reprocs/video/resampler.hpp>
+#include <reprocs/video/scene.hpp>
+
+namespace reprocs::video {
+
+/// The background's fine detail, which the grid is too coarse for: each pixel as it was last seen uncovered.
+class Plate {
+ public:
+  void start_from(const cv::Mat& frame) {
+    bytes_.resize(frame.total() * frame.elemSize());
+    frame.copyTo(cv::Mat(frame.size(), frame.type(), bytes_.data()));
+  }
+
+  /// Copies the uncovered parts of a few rows, so that all are renewed every 16 frames.
+  void renew(const FrameFormat& format, const SceneModel& model, const cv::Mat& frame, cv::Point shift) {
+    constexpr int period = 16;
+    const Grid& grid = model.grid;
+    const int cell = format.cell_size;
+    const cv::Point offset = shift * (cell / 2);
+    const cv::Rect whole({}, format.size());
+    const cv::Mat plate = image(format);
+    for (auto y = static_cast<int>(model.learned % period); y < grid.height; y += period) {
+      const float* row = &model.trust[grid.cell(0, y)];
+      const float* const end = row + grid.width;
+      for (const float* first = std::find(row, end, 1.0F); first != end;) {
+        const float* const last = std::find(first, end, 0.0F);
+        const cv::Point corner(last == end ? format.width : static_cast<int>(last - row) * cell,
+                               y + 1 == grid.height ? format.height : (y + 1) * cell);
+        const cv::Rect part = cv::Rect(cv::Point(static_cast<int>(first - row), y) * cell, corner) & (whole - offset);
+        if (!part.empty()) frame(part + offset).copyTo(plate(part));
+        first = std::find(last, end, 1.0F);
+      }
+    }
+  }
+
+  /// The model's background with the plate's detail, in the frames' own type.
+  void render(const FrameFormat& format, const SceneModel& model, cv::OutputArray background) const {
+    const Grid& grid = model.grid;
+    cv::Mat detailed;
+    image(format).convertTo(detailed, CV_32F);
+    cv::patchNaNs(detailed);
+    Resampler resampler;
+    Plane coarse;
+    FrameFormat as_float = format;
+    as_float.type = detailed.type();
+    resampler.load(as_float, detailed);
+    resampler.sample({}, format.white, coarse);
+    coarse = (model.background - coarse) * static_cast<float>(format.white / 255);
+
+    std::vector<cv::Mat> colours{grid.image(coarse, 0), grid.image(coarse, 1), grid.image(coarse, 2)};
+    colours.resize(static_cast<std::size_t>(format.channels()), cv::Mat1f::zeros(grid.size()));
+    cv::Mat correction;
+    cv::merge(colours, correction);
+    cv::resize(correction, correction, grid.size() * format.cell_size);
+    cv::copyMakeBorder(correction, correction, 0, format.height - correction.rows, 0, format.width - correction.cols,
+                       cv::BORDER_REPLICATE);
+    detailed += correction;
+    detailed.convertTo(background, format.type);
+  }
+
+  [[nodiscard]] bool fits(const FrameFormat& format) const {
+    return detail::count(bytes_) == Index{format.width} * format.height * CV_ELEM_SIZE(format.type);
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(bytes_);
+  }
+
+ private:
+  [[nodiscard]] cv::Mat image(const FrameFormat& format) const {
+    return {format.size(), format.type, const_cast<std::uint8_t*>(bytes_.data())};
+  }
+
+  std::vector<std::uint8_t> bytes_;
+};
+
+}  // namespace reprocs::video

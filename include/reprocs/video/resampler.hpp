@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include <opencv2/imgproc.hpp>
+
+#include <reprocs/core/finite.hpp>
+#include <reprocs/video/frame_format.hpp>
+
+namespace reprocs::video {
+
+/// Takes frames down to the grid, and masks back up. Shifts are in half cells.
+class Resampler {
+ public:
+  /// Halves the frame until a cell is 2x2. OpenCV halves many times faster than it shrinks by any other factor.
+  void load(const FrameFormat& format, const cv::Mat& frame) {
+    format_ = format;
+    fine_ = frame(cv::Rect({}, format.grid().size() * format.cell_size));
+    levels_.resize(static_cast<std::size_t>(std::ilogb(format.cell_size)) - 1);
+    for (cv::Mat& level : levels_) {
+      cv::resize(fine_, level, fine_.size() / 2, 0, 0, cv::INTER_AREA);
+      fine_ = level;
+    }
+  }
+
+  /// Lets go of the caller's frame.
+  void unload() { fine_.release(); }
+
+  /// The largest finite magnitude among the loaded frame's cells.
+  [[nodiscard]] double peak() {
+    shrink({});
+    double largest = 0;
+    for (int colour = 0; colour < std::min(3, format_.channels()); ++colour) {
+      for (const double value : cv::Mat1d(detail::at(colours_, colour))) {
+        if (is_finite(value)) largest = std::max(largest, std::abs(value));
+      }
+    }
+    return largest;
+  }
+
+  /// The loaded frame as three planes, with white at 255. Cells that are not finite become NaN.
+  void sample(cv::Point shift, double white, Plane& planes) {
+    const Grid grid = format_.grid();
+    if (planes.size() != 3 * grid.stride()) planes.setZero(3 * grid.stride());
+    shrink(shift);
+    for (int colour = 0; colour < 3; ++colour) {
+      const cv::Mat& source = detail::at(colours_, format_.channels() == 1 ? 0 : colour);
+      source.convertTo(grid.image(planes, colour), CV_32F, 255 / white);
+    }
+    if (format_.depth() != CV_8U) tame(planes);
+    if (shift == cv::Point()) return;
+    const cv::Rect whole({}, grid.size());
+    const cv::Rect in_view = whole & (whole - cv::Point(cells_in(shift.x, 2), cells_in(shift.y, 2)));
+    for (int y = 0; y < grid.height; ++y) {
+      const bool outside = y < in_view.y || y >= in_view.br().y;
+      planes.segment(grid.cell(0, y), outside ? grid.width : in_view.x).setConstant(gap);
+      planes.segment(grid.cell(in_view.br().x, y), grid.width - in_view.br().x).setConstant(gap);
+    }
+  }
+
+  /// Turns coverage on the grid into a 0/255 mask of the frame.
+  void enlarge(const Flags& coverage, cv::Point shift, cv::OutputArray mask) {
+    const int cell = format_.cell_size;
+    const Grid grid = format_.grid();
+    const cv::Rect wanted(-shift * (cell / 2), format_.size());
+    const int left = cells_in(std::max(0, -wanted.x), cell);
+    const int top = cells_in(std::max(0, -wanted.y), cell);
+    const int right = std::max(0, cells_in(wanted.br().x, cell) - grid.width);
+    const int bottom = std::max(0, cells_in(wanted.br().y, cell) - grid.height);
+    cv::copyMakeBorder(grid.image(coverage), bordered_, top, bottom, left, right, cv::BORDER_REPLICATE);
+    cv::resize(bordered_, enlarged_, bordered_.size() * cell);
+    cv::threshold(enlarged_(wanted + cv::Point(left, top) * cell), mask, 127, flagged, cv::THRESH_BINARY);
+  }
+
+  static constexpr float gap = std::numeric_limits<float>::quiet_NaN();
+
+ private:
+  /// Rounds away from zero.
+  static int cells_in(int length, int cell) { return (length + (length < 0 ? 1 - cell : cell - 1)) / cell; }
+
+  /// Keeps the model's sums of squares finite, whatever a frame holds.
+  static void tame(Plane& planes) {
+    constexpr float limit = 1e5F;
+    for (float& value : planes) value = is_finite(value) ? std::clamp(value, -limit, limit) : gap;
+  }
+
+  void shrink(cv::Point shift) {
+    if (shift != cv::Point()) {
+      const cv::Rect whole({}, fine_.size());
+      cv::copyMakeBorder(fine_(whole & (whole + shift)), shifted_, std::max(0, -shift.y), std::max(0, shift.y),
+                         std::max(0, -shift.x), std::max(0, shift.x), cv::BORDER_REPLICATE | cv::BORDER_ISOLATED);
+    }
+    cv::resize(shift == cv::Point() ? fine_ : shifted_, small_, fine_.size() / 2, 0, 0, cv::INTER_AREA);
+    cv::split(small_, colours_);
+  }
+
+  FrameFormat format_;
+  std::vector<cv::Mat> levels_;
+  std::vector<cv::Mat> colours_;
+  cv::Mat fine_, shifted_, small_, bordered_, enlarged_;
+};
+
+}  // namespace reprocs::video

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+
+#include <reprocs/core/model.hpp>
+#include <reprocs/core/step.hpp>
+#include <reprocs/video/grid.hpp>
+#include <reprocs/video/options.hpp>
+
+namespace reprocs::video {
+
+/// What a cell was taken for.
+struct Verdict {
+  static constexpr std::uint8_t background = 0;
+  static constexpr std::uint8_t light = 1;   ///< It differs, but has no outline of its own.
+  static constexpr std::uint8_t shadow = 2;  ///< It is darker, and lies flat beside an object.
+  static constexpr std::uint8_t ghost = 3;   ///< The model holds something that has left.
+  static constexpr std::uint8_t object = 4;
+};
+
+/// A background is mean + basis * coefficients, in grey levels, plus five directions that need no learning: gain,
+/// offset, and the three `slopes`.
+struct SceneModel : Model<float> {
+  /// The least noise of a cell's luma, in grey levels.
+  static constexpr float luma_floor = 2.0F;
+  /// The luma variance that a cell is presumed to have until it is measured.
+  static constexpr float first_variance = 25.0F;
+
+  Grid grid;
+  Plane covariance;  ///< Of each cell's residual Colour. Six planes: ll, ww, gg, lw, lg, wg.
+  Plane slopes;      ///< What the luma gains when the view slides across, slides down, or turns. Three planes.
+  Plane blinking;    ///< How often the cell enters or leaves an object.
+  Plane held;        ///< For how many frames it has been kept out of the learning.
+  FrameIndex learned = 0;
+
+  // The last frame learned from.
+  Plane background;
+  Plane luma;
+  Plane trust;
+  Flags verdicts;
+
+  SceneModel() = default;
+
+  SceneModel(const Grid& shape, Index directions, const Plane& frame) : grid(shape) {
+    basis.resize(3 * grid.stride(), directions);
+    start_from(frame);
+  }
+
+  /// Forgets everything, and takes this frame for the background.
+  void start_from(const Plane& frame) {
+    const Index stride = grid.stride();
+    mean = background = frame;
+    find_luma(grid, frame, luma);
+    covariance.setZero(6 * stride);
+    covariance.head(stride).setConstant(first_variance);
+    covariance.segment(stride, 2 * stride).setConstant(first_variance / 8);
+    blinking.setZero(stride);
+    held.setZero(stride);
+    trust.setOnes(stride);
+    verdicts.setZero(stride);
+    learned = 1;
+    find_slopes(luma);
+    start_basis();
+  }
+
+  void find_slopes(const Plane& brightness) {
+    const Index stride = grid.stride();
+    const Index inner = grid.width - 2;
+    const auto height = static_cast<float>(grid.height);
+    const auto source = grid.array(brightness.data());
+    slopes.setZero(3 * stride);
+    auto across = grid.array(&slopes[0]);
+    auto down = grid.array(&slopes[stride]);
+    auto turn = grid.array(&slopes[2 * stride]);
+    const float reach = 0.5F * static_cast<float>(grid.width) / height;
+    const Eigen::ArrayXf from_centre = Eigen::ArrayXf::LinSpaced(grid.width, -reach, reach);
+    for (int y = 0; y < grid.height; ++y) {
+      across.col(y).segment(1, inner) = 0.5F * (source.col(y).tail(inner) - source.col(y).head(inner));
+      down.col(y) = 0.5F * (source.col(std::min(y + 1, grid.height - 1)) - source.col(std::max(y - 1, 0)));
+      turn.col(y) = across.col(y) * (static_cast<float>(y) / height - 0.5F) - down.col(y) * from_centre;
+    }
+  }
+
+  /// The variance of the luma's noise, in one cell or in the pack that starts there.
+  [[nodiscard]] float noise_in(Index cell) const { return covariance[cell] + luma_floor * luma_floor; }
+  [[nodiscard]] Pack noise_from(Index cell) const { return pack(&covariance[cell]) + luma_floor * luma_floor; }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    Model<float>::serialize(archive);
+    archive(grid, covariance, slopes, blinking, held, learned, background, luma, trust, verdicts);
+    const Index stride = grid.stride();
+    archive.expect(channels() == 3 * stride && rank() <= VideoOptions::max_rank && measured(), "the scene's basis");
+    archive.expect(mean.size() == 3 * stride && background.size() == 3 * stride && slopes.size() == 3 * stride &&
+                       covariance.size() == 6 * stride && blinking.size() == stride && held.size() == stride &&
+                       luma.size() == stride && trust.size() == stride && verdicts.size() == stride,
+                   "the scene's planes");
+    archive.expect(learned > 0 && learned < FrameIndex{1} << 62U, "the scene's age");
+  }
+
+ private:
+  /// Until directions are learned, the smoothest fields of light stand in for them: cosines, which are orthogonal.
+  void start_basis() {
+    const auto wave = [](int length, Index halves) -> Plane {
+      const float step = std::numbers::pi_v<float> * static_cast<float>(halves) / static_cast<float>(length);
+      return (Eigen::ArrayXf::LinSpaced(length, 0.5F, static_cast<float>(length) - 0.5F) * step).cos();
+    };
+    basis.setZero();
+    variances.setOnes(rank());
+    for (Index k = 0; k < rank(); ++k) {
+      const Plane across = wave(grid.width, (k + 1) % 4).normalized() * std::numbers::inv_sqrt3_v<float>;
+      const Plane down = wave(grid.height, (k + 1) / 4).normalized();
+      for (Index colour = 0; colour < 3; ++colour) {
+        auto field = grid.array(&basis(colour * grid.stride(), k));
+        for (int y = 0; y < grid.height; ++y) field.col(y) = across.array() * down[y];
+      }
+    }
+  }
+};
+
+/// The support holds objects, shadows and ghosts, with a margin of one cell.
+struct SceneStep : Step<float> {
+  Plane luma;       ///< The frame's.
+  Plane deviation;  ///< How far each cell is from the background, in standard deviations.
+  Plane trust;      ///< 1 where the cell may be learned from, 0 on the support and at gaps.
+  Flags verdicts;
+  Flags coverage;      ///< Over 127 inside an object. Interpolating it places the outline between cells.
+  bool blank = false;  ///< The frame is undetermined because it shows nothing at all.
+};
+
+}  // namespace reprocs::video

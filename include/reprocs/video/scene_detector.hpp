@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include <reprocs/core/policies.hpp>
+#include <reprocs/video/scene.hpp>
+
+namespace reprocs::video {
+
+/// Declares a change when the frames have stopped showing the modelled scene: once if they go blank, and once if they
+/// show another.
+class SceneDetector {
+ public:
+  using Scalar = float;
+  using ModelType = SceneModel;
+
+  /// Frames to wait, in case something is only passing close to the lens.
+  static constexpr FrameIndex patience = 15;
+
+  std::optional<Change> inspect(const SceneModel& /*model*/, const Window<float>& window) {
+    const auto& step = window.latest<SceneStep>();
+    const bool lost = step.status == Status::undetermined;
+    blank_for_ = step.blank ? std::min(blank_for_, patience) + 1 : 0;
+    strange_for_ = lost && !step.blank ? strange_for_ % patience + 1 : 0;
+    if (blank_for_ != patience && strange_for_ != patience) return std::nullopt;
+    return Change{step.frame - patience + 1};
+  }
+
+  static std::string kind() { return "scene"; }
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(blank_for_, strange_for_);
+  }
+
+ private:
+  FrameIndex blank_for_ = 0;
+  FrameIndex strange_for_ = 0;
+};
+
+}  // namespace reprocs::video

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include <reprocs/core/policies.hpp>
+#include <reprocs/video/incremental_pca.hpp>
+#include <reprocs/video/scene.hpp>
+
+namespace reprocs::video {
+
+/// The update policy for images. It learns a little from every cleaned frame, and starts afresh after a change.
+class SceneUpdate {
+ public:
+  using Scalar = float;
+  using ModelType = SceneModel;
+
+  struct Options {
+    float hold = 1800;            ///< Frames after which whatever covers a cell becomes its background.
+    std::optional<float> rate{};  ///< A frame's weight in the mean.
+  };
+  Options options;
+
+  /// A blank frame is no scene, so the model is kept for when the picture returns.
+  void begin(SceneModel& model, const Window<float>& window, const Change& /*change*/) {
+    const auto& step = window.latest<SceneStep>();
+    if (step.blank) return;
+    scratch_ = step.cleaned + step.sparse;
+    model.start_from(scratch_);
+  }
+
+  Progress advance(SceneModel& model, const Window<float>& window) {
+    learn(model, window.latest<SceneStep>());
+    return Progress::done;
+  }
+
+  bool rest(SceneModel& model, const Window<float>& window, News& /*news*/) {
+    learn(model, window.latest<SceneStep>());
+    return true;
+  }
+
+  static std::string kind() { return "scene"; }
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(options.hold, options.rate);
+  }
+
+ private:
+  // A frame's weight. Each is higher at first, while there are few frames to average.
+  static constexpr float mean_rate = 0.02F;
+  static constexpr float noise_rate = 0.015F;
+  static constexpr float blink_rate = 0.01F;
+  static constexpr float basis_rate = 0.002F;
+  static constexpr float ghost_rate = 0.3F;
+
+  static constexpr float largest_deviation = 4.0F;  // That counts in full towards the noise.
+  static constexpr float above_denormals = 1e-6F;
+  static constexpr FrameIndex basis_period = 3;
+
+  void learn(SceneModel& model, const SceneStep& step) {
+    if (step.status == Status::undetermined) return;
+    const auto frames = static_cast<float>(++model.learned);
+    if (model.learned % basis_period == 2 && model.rank() > 0) {
+      scratch_ = step.cleaned - model.mean;
+      add_to_basis(model, scratch_, std::max(basis_rate, basis_period / (frames + basis_period)));
+    }
+    if (model.learned % basis_period == 0) {
+      find_luma(model.grid, step.low_rank, luma_);
+      model.find_slopes(luma_);
+    }
+    learn_noise(model, step, std::max(noise_rate, 1 / (frames + 2)));
+    learn_blinking(model, step);
+    const float rate = options.rate.value_or(std::max(mean_rate, 1 / frames));
+    model.mean.array() += rate * (step.cleaned - model.mean).array() + above_denormals;
+    absorb(model, step);
+
+    model.background = step.low_rank;
+    model.luma = step.luma;
+    model.trust = step.trust;
+    model.verdicts = step.verdicts;
+  }
+
+  [[gnu::flatten]] static void learn_noise(SceneModel& model, const SceneStep& step, float rate) {
+    const Index stride = model.grid.stride();
+    for (Index i = 0; i < stride; i += pack_size) {
+      const Colour error = Colour::at(&step.residual[i], stride);
+      const Pack share =
+          largest_deviation * largest_deviation / pack(&step.deviation[i]).max(largest_deviation).square();
+      const Pack weight = rate * pack(&step.trust[i]);
+      const auto blend = [&](Index plane, const Pack& first, const Pack& second) {
+        auto entry = pack(&model.covariance[plane * stride + i]);
+        entry += weight * (share * first * second + above_denormals - entry);
+      };
+      blend(0, error.luma, error.luma);
+      blend(1, error.warm, error.warm);
+      blend(2, error.green, error.green);
+      blend(3, error.luma, error.warm);
+      blend(4, error.luma, error.green);
+      blend(5, error.warm, error.green);
+    }
+  }
+
+  static void learn_blinking(SceneModel& model, const SceneStep& step) {
+    const auto blinked = (step.verdicts.array() == Verdict::object) != (model.verdicts.array() == Verdict::object);
+    model.blinking.array() += blink_rate * (blinked.cast<float>() + above_denormals - model.blinking.array());
+  }
+
+  /// Moves ghosts, and whatever has outstayed the hold, into the mean.
+  void absorb(SceneModel& model, const SceneStep& step) const {
+    const Index stride = model.grid.stride();
+    const float hold = options.rate ? std::min(options.hold, 1 / *options.rate) : options.hold;
+    model.held.array() = (model.held.array() + 1) * (1 - step.trust.array());
+    for (const Index cell : step.support) {
+      if (cell >= stride) break;
+      const bool expired = model.held[cell] >= hold;
+      if (!expired && step.verdicts[cell] != Verdict::ghost) continue;
+      const float rate = expired ? 1 : ghost_rate;
+      for (Index entry = cell; entry < 3 * stride; entry += stride) model.mean[entry] += rate * step.sparse[entry];
+    }
+  }
+
+  Plane scratch_;
+  Plane luma_;
+};
+
+}  // namespace reprocs::video

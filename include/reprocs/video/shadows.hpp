@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include <reprocs/video/regions.hpp>
+#include <reprocs/video/scene.hpp>
+
+namespace reprocs::video {
+
+/// Finds cast shadows. Colour alone cannot tell them from grey clothes, so shape must agree: things stand upright, and
+/// a shadow is a wide, evenly dimmed patch with nothing solid above or below it.
+class Shadows {
+ public:
+  /// Moves shadows from `candidates` into the step's verdicts.
+  void remove(const Grid& grid, Flags& candidates, SceneStep& step) {
+    shaded_ = candidates;
+    regions_.find(grid, candidates);
+    for (const Run& run : regions_.runs()) {
+      for (int x = run.left; x < run.right; ++x) {
+        const Index cell = grid.cell(x, run.y);
+        if (shaded_[cell] != 0 && solid(grid, step, cell)) clear_column(grid, cell);
+      }
+    }
+
+    regions_.find(grid, shaded_);
+    patches_.assign(regions_.count(), {grid.width, 0, 0});
+    for (const Run& run : regions_.runs()) {
+      Patch& patch = patches_[run.region];
+      patch = {std::min(patch.left, run.left), std::max(patch.right, run.right), patch.area + run.length()};
+    }
+    for (const Run& run : regions_.runs()) {
+      if (!patches_[run.region].lies_flat()) continue;
+      paint(grid, run, 0, candidates);
+      paint(grid, run, Verdict::shadow, step.verdicts);
+    }
+  }
+
+ private:
+  static constexpr float darkest = 0.3F;  // As shares of the background's luma.
+  static constexpr float lightest = 1.1F;
+  static constexpr float unevenness = 0.15F;
+  static constexpr float tint_floor = 3.0F;  // In grey levels.
+  static constexpr float tint_share = 0.06F;
+  static constexpr float flatness = 1.5F;  // Width over mean height.
+
+  struct Patch {
+    int left, right, area;
+
+    [[nodiscard]] bool lies_flat() const {
+      return static_cast<float>((right - left) * (right - left)) > flatness * static_cast<float>(area);
+    }
+  };
+
+  static float dimming(const Grid& grid, const SceneStep& step, Index cell) {
+    const float* background = &step.low_rank[cell];
+    const float luma = (background[0] + background[grid.stride()] + background[2 * grid.stride()]) / 3;
+    return (step.luma[cell] + 2) / (std::max(luma, 0.0F) + 2);
+  }
+
+  /// Whether no shadow could have made this cell.
+  static bool solid(const Grid& grid, const SceneStep& step, Index cell) {
+    const float share = dimming(grid, step, cell);
+    if (share < darkest || share > lightest) return true;
+    const auto tint = [&](Index colour) {
+      const Index entry = colour * grid.stride() + cell;
+      return step.sparse[entry] + (1 - share) * step.low_rank[entry];
+    };
+    const float warm = 0.5F * (tint(2) - tint(0));
+    const float green = 0.75F * tint(1);
+    const float allowed = tint_floor + tint_share * step.luma[cell];
+    if (warm * warm + green * green > allowed * allowed) return true;
+    const float before = dimming(grid, step, std::max<Index>(cell - 1, 0));
+    return std::abs(dimming(grid, step, std::min(cell + 1, grid.cells() - 1)) - before) > unevenness;
+  }
+
+  void clear_column(const Grid& grid, Index cell) {
+    for (Index i = cell - grid.width; i >= 0 && shaded_[i] != 0; i -= grid.width) shaded_[i] = 0;
+    for (Index i = cell; i < grid.cells() && shaded_[i] != 0; i += grid.width) shaded_[i] = 0;
+  }
+
+  Flags shaded_;
+  Regions regions_;
+  std::vector<Patch> patches_;
+};
+
+}  // namespace reprocs::video
