@@ -7,9 +7,9 @@
 
 #include <reprocs/core/step.hpp>
 #include <reprocs/core/types.hpp>
-#include <reprocs/monitor/channel_watch.hpp>
 #include <reprocs/monitor/event.hpp>
 #include <reprocs/monitor/evidence.hpp>
+#include <reprocs/monitor/fault_watch.hpp>
 
 namespace reprocs {
 
@@ -28,7 +28,7 @@ class EventDetector {
       : watches_(static_cast<std::size_t>(detail::checked_channels(channels))), hold_(options.hold_spikes) {}
 
   /// No event comes more than this many rows after its `row`.
-  static constexpr Index max_delay() { return detail::ChannelWatch::lasting; }
+  static constexpr Index max_delay() { return detail::FaultWatch::lasting; }
 
   /// The events now due, in the order of their rows; valid until the next call.
   const std::vector<Event>& push(const VectorView<Scalar>& frame, const Step<Scalar>& step) {
@@ -75,7 +75,7 @@ class EventDetector {
 
   /// Returns whether the channel has just passed its threshold, and only just.
   bool watch(Index channel) {
-    detail::ChannelWatch& state = detail::at(watches_, channel);
+    detail::FaultWatch& state = detail::at(watches_, channel);
     double excess = 0;
     if (evidence_.flagged(channel)) {
       excess = reading(channel).sigmas / (least_sigmas * tail_.value * state.tail().value);
@@ -91,7 +91,7 @@ class EventDetector {
   }
 
   void report(EventType type, Index channel) {
-    const detail::ChannelWatch& state = detail::at(watches_, channel);
+    const detail::FaultWatch& state = detail::at(watches_, channel);
     if (type == EventType::outlier) {
       if (hold_ || state.since() == row_) add(type, row_, channel);
     } else if (type == EventType::fault_began) {
@@ -103,7 +103,7 @@ class EventDetector {
   }
 
   void accept(Index channel) {
-    detail::ChannelWatch& state = detail::at(watches_, channel);
+    detail::FaultWatch& state = detail::at(watches_, channel);
     if (!state.healthy()) add(EventType::new_normal, state.since(), channel);
     state.accept();
   }
@@ -143,7 +143,7 @@ class EventDetector {
     return due_;
   }
 
-  std::vector<detail::ChannelWatch> watches_;
+  std::vector<detail::FaultWatch> watches_;
   detail::TailFactor tail_;
   std::vector<Event> held_;
   Index row_ = 0;

@@ -24,7 +24,7 @@ struct TailFactor {
 };
 
 /// One channel's residual scale, and where it stands between healthy and faulty.
-class ChannelWatch {
+class FaultWatch {
  public:
   /// The number of bad rows running that make a fault.
   static constexpr Index lasting = 8;
