@@ -91,18 +91,18 @@ class ScoredGroup {
   }
 
   double peak(double judged) {
-    // A young model's standard errors are too small, so they are scaled up to the errors it really makes.
+    // The ridge inflates the standard errors and a short past shrinks them, so they are rescaled to the real errors.
     const double level = 1.25 * whitened_.min(least_bar * std::max(usual_, 1.0)).sum() / judged;
     usual_ += (level - usual_) / std::min(++rows_ / 4 + 0.75, 256.0);
-    whitened_ /= std::max(usual_, 1.0);
+    whitened_ /= std::max(usual_, 1e-3);
     peaks_ = peaks_.max(whitened_);
     return (whitened_ / bars_).maxCoeff();
   }
 
   void learn() {
     // A channel that often bursts raises its own bar, step by step.
-    const double kept = std::exp(-2 * real(moments_.batch().rows()) / std::min(memory_, 4 * rows_ + 1));
-    bars_ = (kept * bars_).max(peaks_.min(1.5 * bars_)).max(least_bar);
+    const double kept = std::exp(-2 * real(moments_.batch().rows()) / std::min(memory_, 20 * rows_ + 1));
+    bars_ = (kept * bars_).max(peaks_.min(2.5 * bars_)).max(least_bar);
     peaks_.setZero();
     sharp_.tune(moments_.batch());
     moments_.absorb(sharp_.unexplained());
@@ -153,7 +153,7 @@ class AnomalyScorer {
     const double coverage = oddness.channels / detail::real(channels_);
     const double distance = oddness.total / oddness.channels;
     weight_ += coverage;
-    usual_ += (distance - usual_) * coverage / std::clamp(weight_ / 2, coverage, memory_);
+    usual_ += (distance - usual_) * coverage / std::min(weight_, memory_);
     const double ratio = usual_ > 0 ? distance / usual_ : 1;
     breadth_ += 0.4 * (1 + std::sqrt(coverage) * (ratio - 1) - breadth_);
     return breadth_ + std::log(oddness.peak);

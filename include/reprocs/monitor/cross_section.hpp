@@ -48,7 +48,7 @@ class CrossSection {
     result.completed = (result.trusted > 0).select(result.completed, gaussian_.mean() + gaussian_.spread() * standard_);
     result.estimate = gaussian_.mean() + gaussian_.spread() * (standard_ - residuals_);
     residuals_ *= gaussian_.spread() * result.trusted;
-    measure(result);
+    measure(row, result);
     result.exact = false;
     if (row.optimism > 0) consult_tracker(row, nearby, result);
   }
@@ -79,10 +79,13 @@ class CrossSection {
   }
 
   /// Updates the errors, and weighs the row as a Student's t model would.
-  void measure(RowEstimate& result) {
+  void measure(const Evidence& row, RowEstimate& result) {
     const double completeness = completeness_weight(result.trusted);
     error_weight_ = forgetting * error_weight_ + completeness * result.trusted * gaussian_.spread().sign();
     error_ += (residuals_.abs() - error_) * completeness * result.trusted / error_weight_.max(completeness);
+    for (const Index i : gaps_) {  // A channel with many gross outliers has wider errors than was thought.
+      if (row.observed(range_.first + i)) error_[i] *= 1 + 2 / std::max(error_weight_[i], 16.0);
+    }
     inverse_error_ = (error_ > 0).select(result.trusted / error_, 0);
     const double roughness = (residuals_.abs() * inverse_error_).sum() / std::max(result.trusted.sum(), 1.0);
     result.weight = completeness * 2 / (1 + square(roughness));

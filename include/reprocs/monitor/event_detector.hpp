@@ -17,6 +17,8 @@ struct EventOptions {
   /// Holds events back for a few rows, until a spike is known not to be the start of a fault. Without it every event
   /// comes with its own row, and a fault's first row is reported as an outlier too.
   bool hold_spikes = true;
+  /// An alert needs at least 5 / sensitivity sigmas, and the tracker's flag. Give the tracker the same value.
+  double sensitivity = 1;
 };
 
 /// Turns a tracker's flags into the few events that a person wants to hear of.
@@ -25,7 +27,11 @@ class EventDetector {
  public:
   EventDetector() = default;
   explicit EventDetector(Index channels, const EventOptions& options = {})
-      : watches_(static_cast<std::size_t>(detail::checked_channels(channels))), hold_(options.hold_spikes) {}
+      : watches_(static_cast<std::size_t>(detail::checked_channels(channels))),
+        least_sigmas_(5 / options.sensitivity),
+        hold_(options.hold_spikes) {
+    detail::require_between("sensitivity", options.sensitivity, 0.01, 2.5);
+  }
 
   /// No event comes more than this many rows after its `row`.
   static constexpr Index max_delay() { return detail::FaultWatch::lasting; }
@@ -50,11 +56,10 @@ class EventDetector {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(watches_, tail_, held_, row_, hold_);
+    archive(watches_, tail_, held_, least_sigmas_, row_, hold_);
   }
 
  private:
-  static constexpr double least_sigmas = 5;
   static constexpr Index most_listed = 10;
 
   [[nodiscard]] Reading reading(Index channel) const {
@@ -76,11 +81,13 @@ class EventDetector {
   /// Returns whether the channel has just passed its threshold, and only just.
   bool watch(Index channel) {
     detail::FaultWatch& state = detail::at(watches_, channel);
+    const double residual = evidence_.values[channel] - evidence_.fit[channel];
     double excess = 0;
     if (evidence_.flagged(channel)) {
-      excess = reading(channel).sigmas / (least_sigmas * tail_.value * state.tail().value);
+      excess = state.sigmas(residual) / (least_sigmas_ * tail_.value * state.tail().value);
+      state.note_move(residual);
     } else {
-      state.learn(evidence_.values[channel] - evidence_.fit[channel]);
+      state.learn(evidence_.values[channel], residual);
       state.tail().relax(1e-4);
       if (state.healthy()) return false;
     }
@@ -146,6 +153,7 @@ class EventDetector {
   std::vector<detail::FaultWatch> watches_;
   detail::TailFactor tail_;
   std::vector<Event> held_;
+  double least_sigmas_ = 5;
   Index row_ = 0;
   bool hold_ = true;
 

@@ -71,6 +71,12 @@ class WindowFiller {
     if (sample.empty()) return;
     centre_[i] = symmetric_median(sample);
     spread_[i] = winsorized_spread(sample, centre_[i]);
+    if (spread_[i] > 0) {  // On rough data, what the tracker flags is a large part of the spread.
+      for (Index t = 0; t < length_; ++t) {
+        if (entry(i, t) == Entry::outlier) sample.push_back(clipped(i, value(i, t)));
+      }
+      spread_[i] = winsorized_spread(sample, centre_[i]);
+    }
     Index last = -1;
     for (Index t = 0; t < length_; ++t) {
       if (!trusted_(i, t)) continue;
