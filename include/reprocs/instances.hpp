@@ -2,30 +2,46 @@
 
 // Opt-in: include this in place of <reprocs/reprocs.hpp>, and the numerical code is not compiled in that file.
 // Exactly one file of the program then holds `REPROCS_INSTANTIATE(double);`, and the same for float if that is used.
+// (The functions listed here are defined outside their classes, since `extern template` has no effect on inline ones.)
 #include <reprocs/reprocs.hpp>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a keyword and a type.
-#define REPROCS_DETAIL_INSTANCES(prefix, Scalar)                                                                \
-  prefix template struct reprocs::detail::Products<Scalar>;                                                     \
-  prefix template reprocs::Matrix<double> reprocs::orthonormalize(reprocs::Matrix<Scalar>&, int);               \
-  prefix template void reprocs::detail::measure_model(reprocs::Model<Scalar>&, const reprocs::Window<Scalar>&); \
-  prefix template class reprocs::FrameSplitter<Scalar>;                                                         \
-  prefix template class reprocs::L1Recovery<Scalar>;                                                            \
-  prefix template class reprocs::ProjectedEnergy<Scalar>;                                                       \
-  prefix template class reprocs::RankSvd<Scalar>;                                                               \
-  prefix template class reprocs::ProjectionPca<Scalar>;                                                         \
-  prefix template class reprocs::ClusterPca<Scalar>;                                                            \
-  prefix template class reprocs::TrainingStart<Scalar>;                                                         \
-  prefix template class reprocs::detail::AlternatingProjections<Scalar>;                                        \
-  prefix template reprocs::Model<Scalar> reprocs::detail::joined_model(const reprocs::Model<Scalar>&,           \
-                                                                       const reprocs::Model<Scalar>&);          \
-  prefix template class reprocs::SelfScaledRecovery<Scalar>;                                                    \
-  prefix template class reprocs::ResidualScale<Scalar>;                                                         \
-  prefix template class reprocs::Refit<Scalar>;                                                                 \
-  prefix template class reprocs::ColdStart<Scalar>
+#define REPROCS_DETAIL_INSTANCES(prefix, Scalar)                                                                       \
+  namespace reprocs {                                                                                                  \
+  prefix template std::optional<Change> ProjectedEnergy<Scalar>::inspect(const Model<Scalar>&, const Window<Scalar>&); \
+  prefix template std::optional<Change> ResidualScale<Scalar>::inspect(const Model<Scalar>&, const Window<Scalar>&);   \
+  prefix template Model<Scalar> ColdStart<Scalar>::learn(const History<Scalar>&) const;                                \
+  prefix template Model<Scalar> TrainingStart<Scalar>::learn(const History<Scalar>&) const;                            \
+  prefix template void FrameSplitter<Scalar>::prepare(const Model<Scalar>&, bool, int);                                \
+  prefix template bool FrameSplitter<Scalar>::start(const Model<Scalar>&, const Frame<Scalar>&, Step<Scalar>&);        \
+  prefix template bool FrameSplitter<Scalar>::start_from_support(const Model<Scalar>&, const Frame<Scalar>&,           \
+                                                                 Step<Scalar>&);                                       \
+  prefix template bool FrameSplitter<Scalar>::refit(const Model<Scalar>&, Step<Scalar>&);                              \
+  prefix template void FrameSplitter<Scalar>::finish(const Model<Scalar>&, const Frame<Scalar>&, Step<Scalar>&);       \
+  prefix template void FrameSplitter<Scalar>::anticipate(const Model<Scalar>&, const MatrixView<Scalar>&);             \
+  prefix template void L1Recovery<Scalar>::prepare(const Model<Scalar>&);                                              \
+  prefix template void L1Recovery<Scalar>::recover(const Model<Scalar>&, const Frame<Scalar>&, Step<Scalar>&);         \
+  prefix template void L1Recovery<Scalar>::remember(const Model<Scalar>&, const Step<Scalar>&);                        \
+  prefix template void L1Recovery<Scalar>::anticipate(const Model<Scalar>&, const MatrixView<Scalar>&);                \
+  prefix template void SelfScaledRecovery<Scalar>::prepare(const Model<Scalar>&);                                      \
+  prefix template void SelfScaledRecovery<Scalar>::recover(const Model<Scalar>&, const Frame<Scalar>&, Step<Scalar>&); \
+  prefix template void SelfScaledRecovery<Scalar>::remember(const Model<Scalar>&, const Step<Scalar>&);                \
+  prefix template void SelfScaledRecovery<Scalar>::anticipate(const Model<Scalar>&, const MatrixView<Scalar>&);        \
+  prefix template Progress ClusterPca<Scalar>::advance(Model<Scalar>&, const Window<Scalar>&);                         \
+  prefix template Progress ProjectionPca<Scalar>::advance(Model<Scalar>&, const Window<Scalar>&);                      \
+  prefix template Progress RankSvd<Scalar>::advance(Model<Scalar>&, const Window<Scalar>&);                            \
+  prefix template void Refit<Scalar>::begin(Model<Scalar>&, const Window<Scalar>&, const Change&);                     \
+  prefix template Progress Refit<Scalar>::advance(Model<Scalar>&, const Window<Scalar>&);                              \
+  prefix template bool Refit<Scalar>::rest(Model<Scalar>&, const Window<Scalar>&, News&);                              \
+  prefix template Matrix<double> orthonormalize(Matrix<Scalar>&, int);                                                 \
+  prefix template AltProjResult<Scalar> detail::run_alt_proj(const MatrixView<Scalar>&, const AltProjOptions&);        \
+  prefix template void detail::measure_model(Model<Scalar>&, const Window<Scalar>&);                                   \
+  prefix template Model<Scalar> detail::joined_model(const Model<Scalar>&, const Model<Scalar>&);                      \
+  prefix template Model<Scalar> model_from_basis<Scalar>(const MatrixView<Scalar>&);                                   \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define REPROCS_INSTANTIATE(Scalar) REPROCS_DETAIL_INSTANCES(, Scalar)
+#define REPROCS_INSTANTIATE(Scalar) REPROCS_DETAIL_INSTANCES(, Scalar) static_assert(true)
 
-REPROCS_DETAIL_INSTANCES(extern, float);
-REPROCS_DETAIL_INSTANCES(extern, double);
+REPROCS_DETAIL_INSTANCES(extern, float)
+REPROCS_DETAIL_INSTANCES(extern, double)

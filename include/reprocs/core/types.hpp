@@ -5,9 +5,6 @@
 
 #include <Eigen/Core>
 
-/// Marks the functions that <reprocs/instances.hpp> compiles once: g++ instantiates anything that it might inline.
-#define REPROCS_COMPILED_ONCE EIGEN_DONT_INLINE
-
 namespace reprocs {
 
 using Index = Eigen::Index;

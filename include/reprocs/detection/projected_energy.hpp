@@ -39,18 +39,7 @@ class ProjectedEnergy {
   ProjectedEnergy() = default;
   explicit ProjectedEnergy(const Options& options) : options_(options) { options.validate(); }
 
-  REPROCS_COMPILED_ONCE std::optional<Change> inspect(const Model<Scalar>& model, const Window<Scalar>& window) {
-    if (!model.measured()) return std::nullopt;
-    const double limit = threshold(model);
-    // No variance exceeds the sum of them all, which is free.
-    if (detail::residual_energy(window) <= limit * detail::real(window.size())) return std::nullopt;
-    Matrix<Scalar> residuals = window.residuals();
-    const detail::Directions<Scalar> found = detail::dense_directions(
-        residuals,
-        {.wanted = 1, .floor = limit / 2, .tolerance = 0.05, .max_iterations = 6, .threads = options_.threads});
-    if (found.count_above(limit) == 0) return std::nullopt;
-    return Change{window.record(onset(window)).frame};
-  }
+  std::optional<Change> inspect(const Model<Scalar>& model, const Window<Scalar>& window);
 
   static std::string kind() { return "projected-energy"; }
   template <class Archive>
@@ -88,5 +77,19 @@ class ProjectedEnergy {
 
   Options options_;
 };
+
+template <class Scalar>
+std::optional<Change> ProjectedEnergy<Scalar>::inspect(const Model<Scalar>& model, const Window<Scalar>& window) {
+  if (!model.measured()) return std::nullopt;
+  const double limit = threshold(model);
+  // No variance exceeds the sum of them all, which is free.
+  if (detail::residual_energy(window) <= limit * detail::real(window.size())) return std::nullopt;
+  Matrix<Scalar> residuals = window.residuals();
+  const detail::Directions<Scalar> found = detail::dense_directions(
+      residuals,
+      {.wanted = 1, .floor = limit / 2, .tolerance = 0.05, .max_iterations = 6, .threads = options_.threads});
+  if (found.count_above(limit) == 0) return std::nullopt;
+  return Change{window.record(onset(window)).frame};
+}
 
 }  // namespace reprocs

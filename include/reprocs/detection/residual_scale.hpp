@@ -63,30 +63,7 @@ class ResidualScale {
  public:
   using Scalar = ScalarType;
 
-  REPROCS_COMPILED_ONCE std::optional<Change> inspect(const Model<Scalar>& model, const Window<Scalar>& window) {
-    const double rounding =
-        10 * detail::rounding_noise<Scalar> * std::sqrt(model.variances.sum() / detail::real(model.channels()));
-    const double noise = model.standardized() ? model.noise : std::max({model.noise, rounding, 1e-300});
-    std::optional<Change> change;
-    for (Index t = 0; t < window.size() && !change; ++t) {
-      const FrameRecord& record = window.record(t);
-      if (record.inliers > model.rank())
-        change = inflation_.observe(record.noise / noise, record.frame, inflation_rule);
-    }
-    if (!change && !detail::fits_exactly(model, window)) {
-      const double variance =
-          static_cast<double>(probe_.observe(window.residuals()).squaredNorm()) / detail::real(window.size());
-      // The basis's own error gathers in a few directions too.
-      const double expected = std::max(model.residual_peak, detail::square(noise));
-      change = energy_.observe(variance / expected, window.first_frame(), energy_rule);
-    }
-    if (change) {
-      inflation_.restart();
-      energy_.restart();
-      probe_.reset();
-    }
-    return change;
-  }
+  std::optional<Change> inspect(const Model<Scalar>& model, const Window<Scalar>& window);
 
   static std::string kind() { return "residual-scale"; }
   template <class Archive>
@@ -102,5 +79,30 @@ class ResidualScale {
   detail::RiseTest energy_;
   detail::ResidualProbe<Scalar> probe_;
 };
+
+template <class Scalar>
+std::optional<Change> ResidualScale<Scalar>::inspect(const Model<Scalar>& model, const Window<Scalar>& window) {
+  const double rounding =
+      10 * detail::rounding_noise<Scalar> * std::sqrt(model.variances.sum() / detail::real(model.channels()));
+  const double noise = model.standardized() ? model.noise : std::max({model.noise, rounding, 1e-300});
+  std::optional<Change> change;
+  for (Index t = 0; t < window.size() && !change; ++t) {
+    const FrameRecord& record = window.record(t);
+    if (record.inliers > model.rank()) change = inflation_.observe(record.noise / noise, record.frame, inflation_rule);
+  }
+  if (!change && !detail::fits_exactly(model, window)) {
+    const double variance =
+        static_cast<double>(probe_.observe(window.residuals()).squaredNorm()) / detail::real(window.size());
+    // The basis's own error gathers in a few directions too.
+    const double expected = std::max(model.residual_peak, detail::square(noise));
+    change = energy_.observe(variance / expected, window.first_frame(), energy_rule);
+  }
+  if (change) {
+    inflation_.restart();
+    energy_.restart();
+    probe_.reset();
+  }
+  return change;
+}
 
 }  // namespace reprocs

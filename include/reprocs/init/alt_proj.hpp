@@ -38,7 +38,7 @@ namespace detail {
 template <class Scalar>
 class AlternatingProjections {
  public:
-  REPROCS_COMPILED_ONCE AlternatingProjections(const MatrixView<Scalar>& frames, const AltProjOptions& options)
+  AlternatingProjections(const MatrixView<Scalar>& frames, const AltProjOptions& options)
       : options_(options),
         data_(frames),
         observed_(Matrix<Scalar>::Ones(frames.rows(), frames.cols())),
@@ -62,7 +62,7 @@ class AlternatingProjections {
     fit_ = {Matrix<Scalar>(data_.rows(), 0), {}, Matrix<Scalar>(0, data_.cols())};
   }
 
-  REPROCS_COMPILED_ONCE AltProjResult<Scalar> run(const MatrixView<Scalar>& frames) {
+  AltProjResult<Scalar> run(const MatrixView<Scalar>& frames) {
     threshold();
     while (iterations_ < options_.max_iterations && !exact() && raise_rank()) converge();
     if (drop_unfounded_directions()) converge();
@@ -197,21 +197,25 @@ class AlternatingProjections {
   double noise_ = 0;
 };
 
+template <class Scalar>
+AltProjResult<Scalar> run_alt_proj(const MatrixView<Scalar>& frames, const AltProjOptions& options) {
+  if (frames.size() == 0)
+    throw InvalidInput(text("the matrix is ", frames.rows(), " by ", frames.cols(), ", but must not be empty"));
+  require_between("rank", options.rank, 1, std::min(frames.rows(), frames.cols()));
+  require_between("max_iterations", options.max_iterations, 1, 1'000'000);
+  require_between("tolerance", options.tolerance, 0, 1);
+  require_between("threads", options.threads, 1, max_threads);
+  check_frames<Scalar>(frames, 0);
+  return AlternatingProjections<Scalar>(frames, options).run(frames);
+}
+
 }  // namespace detail
 
 /// Batch robust PCA by alternating projections (Netrapalli, Niranjan, Sanghavi, Anandkumar and Jain, 2014).
 /// Frames are columns, and NaN marks a missing entry.
 template <class Derived, class Scalar = typename Derived::Scalar>
 AltProjResult<Scalar> alt_proj(const Eigen::MatrixBase<Derived>& matrix, const AltProjOptions& options = {}) {
-  const MatrixView<Scalar> frames(matrix);
-  if (frames.size() == 0)
-    throw InvalidInput(detail::text("the matrix is ", frames.rows(), " by ", frames.cols(), ", but must not be empty"));
-  detail::require_between("rank", options.rank, 1, std::min(frames.rows(), frames.cols()));
-  detail::require_between("max_iterations", options.max_iterations, 1, 1'000'000);
-  detail::require_between("tolerance", options.tolerance, 0, 1);
-  detail::require_between("threads", options.threads, 1, detail::max_threads);
-  detail::check_frames<Scalar>(frames, 0);
-  return detail::AlternatingProjections<Scalar>(frames, options).run(frames);
+  return detail::run_alt_proj<Scalar>(matrix, options);
 }
 
 }  // namespace reprocs

@@ -38,10 +38,7 @@ class ColdStart {
 
   [[nodiscard]] Index frames() const { return options_.frames; }
 
-  [[nodiscard]] REPROCS_COMPILED_ONCE Model<Scalar> learn(const History<Scalar>& training) const {
-    if (training.size() == 0) throw InvalidInput("there are 0 frames to start from, but at least 1 is needed");
-    return detail::RobustFit<Scalar>(training, training.size(), options_.max_rank, options_.threads).run();
-  }
+  [[nodiscard]] Model<Scalar> learn(const History<Scalar>& training) const;
 
   static std::string kind() { return "cold"; }
   template <class Archive>
@@ -52,5 +49,11 @@ class ColdStart {
  private:
   Options options_;
 };
+
+template <class Scalar>
+Model<Scalar> ColdStart<Scalar>::learn(const History<Scalar>& training) const {
+  if (training.size() == 0) throw InvalidInput("there are 0 frames to start from, but at least 1 is needed");
+  return detail::RobustFit<Scalar>(training, training.size(), options_.max_rank, options_.threads).run();
+}
 
 }  // namespace reprocs

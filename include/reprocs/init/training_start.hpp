@@ -72,31 +72,7 @@ class TrainingStart {
     return options_.frames.value_or(std::max<Index>(200, 4 * options_.rank.value_or(0)));
   }
 
-  [[nodiscard]] REPROCS_COMPILED_ONCE Model<Scalar> learn(const History<Scalar>& training) const {
-    const Index rank = options_.rank.value_or(1);
-    if (options_.method == StartMethod::random) {
-      return model_from_basis<Scalar>(Random().normal_matrix<Scalar>(training.channels(), rank));
-    }
-    const Index needed = options_.frames.value_or(rank + 1);
-    if (training.size() < needed) {
-      throw InvalidInput(
-          detail::text("there are ", training.size(), " training frames, but at least ", needed, " are needed"));
-    }
-    AltProjResult<Scalar> parts = alt_proj(
-        with_gaps_as_nan(training),
-        {.rank = options_.rank, .outliers = options_.method == StartMethod::alt_proj, .threads = options_.threads});
-    Model<Scalar> model;
-    model.basis = std::move(parts.basis);
-    model.variances = std::move(parts.variances);
-    model.noise = parts.noise;
-    model.residual_peak = parts.residual_peak;
-    model.weakest_variance = model.rank() > 0 ? model.variances.minCoeff() : 0;
-    for (const Scalar outlier : parts.sparse.reshaped()) {
-      const double size = std::abs(static_cast<double>(outlier));
-      if (size > 0 && (size < model.smallest_outlier || model.smallest_outlier == 0)) model.smallest_outlier = size;
-    }
-    return model;
-  }
+  [[nodiscard]] Model<Scalar> learn(const History<Scalar>& training) const;
 
   static std::string kind() { return "training"; }
   template <class Archive>
@@ -118,5 +94,32 @@ class TrainingStart {
 
   Options options_;
 };
+
+template <class Scalar>
+Model<Scalar> TrainingStart<Scalar>::learn(const History<Scalar>& training) const {
+  const Index rank = options_.rank.value_or(1);
+  if (options_.method == StartMethod::random) {
+    return model_from_basis<Scalar>(Random().normal_matrix<Scalar>(training.channels(), rank));
+  }
+  const Index needed = options_.frames.value_or(rank + 1);
+  if (training.size() < needed) {
+    throw InvalidInput(
+        detail::text("there are ", training.size(), " training frames, but at least ", needed, " are needed"));
+  }
+  AltProjResult<Scalar> parts = alt_proj(
+      with_gaps_as_nan(training),
+      {.rank = options_.rank, .outliers = options_.method == StartMethod::alt_proj, .threads = options_.threads});
+  Model<Scalar> model;
+  model.basis = std::move(parts.basis);
+  model.variances = std::move(parts.variances);
+  model.noise = parts.noise;
+  model.residual_peak = parts.residual_peak;
+  model.weakest_variance = model.rank() > 0 ? model.variances.minCoeff() : 0;
+  for (const Scalar outlier : parts.sparse.reshaped()) {
+    const double size = std::abs(static_cast<double>(outlier));
+    if (size > 0 && (size < model.smallest_outlier || model.smallest_outlier == 0)) model.smallest_outlier = size;
+  }
+  return model;
+}
 
 }  // namespace reprocs

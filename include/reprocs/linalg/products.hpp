@@ -13,35 +13,35 @@ struct Products {
   using Target = Eigen::Ref<Matrix<Scalar>>;
 
   /// result = leftᵀ right.
-  REPROCS_COMPILED_ONCE static void project(const View& left, const View& right, Target result, Matrix<Scalar>& scratch,
-                                            int threads) {
+  EIGEN_DONT_INLINE static void project(const View& left, const View& right, Target result, Matrix<Scalar>& scratch,
+                                        int threads) {
     RowBlocks(left.rows(), threads).template sum<Scalar>(result, scratch, [&](Index first, Index rows, Target part) {
       part.noalias() = left.middleRows(first, rows).transpose() * right.middleRows(first, rows);
     });
   }
 
   /// result += weight * left right.
-  REPROCS_COMPILED_ONCE static void add_product(const View& left, const View& right, Scalar weight, Target result,
-                                                int threads = 1) {
+  EIGEN_DONT_INLINE static void add_product(const View& left, const View& right, Scalar weight, Target result,
+                                            int threads = 1) {
     RowBlocks(left.rows(), threads).for_each([&](Index first, Index rows) {
       result.middleRows(first, rows).noalias() += weight * left.middleRows(first, rows) * right;
     });
   }
 
   /// result = leftᵀ vector.
-  REPROCS_COMPILED_ONCE static void project_vector(const View& left, const Scalar* vector, Scalar* result) {
+  EIGEN_DONT_INLINE static void project_vector(const View& left, const Scalar* vector, Scalar* result) {
     Eigen::Map<Vector<Scalar>>(result, left.cols()).noalias() =
         left.transpose() * Eigen::Map<const Vector<Scalar>>(vector, left.rows());
   }
 
   /// result = left vector.
-  REPROCS_COMPILED_ONCE static void expand_vector(const View& left, const Scalar* vector, Scalar* result) {
+  EIGEN_DONT_INLINE static void expand_vector(const View& left, const Scalar* vector, Scalar* result) {
     Eigen::Map<Vector<Scalar>>(result, left.rows()).noalias() =
         left * Eigen::Map<const Vector<Scalar>>(vector, left.cols());
   }
 
   /// leftᵀ right.
-  REPROCS_COMPILED_ONCE static Matrix<Scalar> inner(const View& left, const View& right, int threads = 1) {
+  EIGEN_DONT_INLINE static Matrix<Scalar> inner(const View& left, const View& right, int threads = 1) {
     Matrix<Scalar> result(left.cols(), right.cols());
     Matrix<Scalar> scratch;
     project(left, right, result, scratch, threads);
@@ -49,14 +49,14 @@ struct Products {
   }
 
   /// left right.
-  REPROCS_COMPILED_ONCE static Matrix<Scalar> product(const View& left, const View& right, int threads = 1) {
+  EIGEN_DONT_INLINE static Matrix<Scalar> product(const View& left, const View& right, int threads = 1) {
     Matrix<Scalar> result = Matrix<Scalar>::Zero(left.rows(), right.cols());
     add_product(left, right, 1, result, threads);
     return result;
   }
 
   /// left rightᵀ, where `right` is the smaller.
-  REPROCS_COMPILED_ONCE static Matrix<Scalar> outer(const View& left, const View& right, int threads = 1) {
+  EIGEN_DONT_INLINE static Matrix<Scalar> outer(const View& left, const View& right, int threads = 1) {
     return product(left, Matrix<Scalar>(right.transpose()), threads);
   }
 };

@@ -167,7 +167,9 @@ class RobustFit {
     }
     exact_ = (noise_.cwiseProduct(voice_).array() <= rounding.array()).all();
     noise_ = noise_.cwiseMax(noise_floors<Scalar>(noise_.cwiseProduct(units), spreads, centers).cwiseQuotient(units));
-    return static_cast<double>(noise_.array().log().matrix().dot(voice_) / std::max(voice_.sum(), Scalar{1}));
+    double level = 0;
+    for (Index i = 0; i < channels(); ++i) level += static_cast<double>(voice_[i] * std::log(noise_[i]));
+    return level / std::max(static_cast<double>(voice_.sum()), 1.0);
   }
 
   /// A frame that fits worse than most is judged by its own scale. One that fits far worse belongs to another

@@ -24,82 +24,27 @@ template <class Scalar>
 class FrameSplitter {
  public:
   /// `shrink` puts the model's variances as a prior on the coefficients.
-  REPROCS_COMPILED_ONCE void prepare(const Model<Scalar>& model, bool shrink = false, int threads = 1) {
-    Vector<Scalar> prior = Vector<Scalar>::Zero(model.rank());
-    if (model.measured()) {
-      prior = (detail::square(model.noise) / model.variances.array().max(1e-300)).min(1e6).template cast<Scalar>();
-    }
-    fit_.prepare(model, shrink ? prior : Vector<Scalar>(), threads);
-    prediction_.prepare(model, prior.cwiseMax(least_prior));
-    guess_.prepare(model);
-    inverse_scale_ = model.scale.cwiseInverse();
-    standardized_.resize(model.channels());
-    reader_.reserve(model.channels());
-    detail::reserve_channels(model.channels(), ignored_, excluded_, scratch_, set_aside_);
-  }
+  void prepare(const Model<Scalar>& model, bool shrink = false, int threads = 1);
 
   /// Leaves these channels out of every fit. They are reported as outliers.
   void set_aside(const IndexList& channels) { set_aside_ = channels; }
 
   /// Fits the frame on a guessed support. Returns whether the fit is determined.
-  REPROCS_COMPILED_ONCE bool start(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
-    load(model, frame);
-    guess_.guess(values(), ignored_, step.support);
-    if (first_fit(model, step) || step.support.empty()) return determined_;
-    step.support.clear();
-    return refit(model, step);
-  }
+  bool start(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step);
 
   /// Fits the frame on step.support, for a caller who knows it.
-  REPROCS_COMPILED_ONCE bool start_from_support(const Model<Scalar>& model, const Frame<Scalar>& frame,
-                                                Step<Scalar>& step) {
-    load(model, frame);
-    return first_fit(model, step);
-  }
+  bool start_from_support(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step);
 
   /// Fits the frame again, on step.support.
-  REPROCS_COMPILED_ONCE bool refit(const Model<Scalar>& model, Step<Scalar>& step) {
-    detail::unite(ignored_, step.support, excluded_);
-    return determined_ = enough_entries(model) && fit_.refit(model, values(), excluded_, step);
-  }
+  bool refit(const Model<Scalar>& model, Step<Scalar>& step);
 
   /// Completes the step from the last fit or, if that was undetermined, from the model's prediction.
-  REPROCS_COMPILED_ONCE void finish(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
-    step.status = determined_ ? Status::ok : Status::undetermined;
-    if (!determined_) predict(model, step);
-    double energy = determined_ ? fit_.energy() : prediction_.energy();
-    for (const Index i : step.support) energy += detail::square(static_cast<double>(values_[i] - step.low_rank[i]));
-    step.score = std::sqrt(energy / detail::real(std::max<Index>(model.channels() - detail::count(ignored_), 1)));
-
-    if (model.standardized()) step.low_rank = model.mean + model.scale.cwiseProduct(step.low_rank);
-    if (!set_aside_.empty()) {
-      detail::subtract(set_aside_, frame.missing, scratch_);
-      excluded_ = step.support;
-      detail::unite(excluded_, scratch_, step.support);
-    }
-    detail::subtract(model.unlearned, frame.missing, scratch_);
-    for (const Index i : scratch_) step.low_rank[i] = frame.values[i];
-    step.cleaned = frame.values;
-    step.sparse.setZero();
-    for (const Index i : frame.missing) step.cleaned[i] = step.low_rank[i];
-    for (const Index i : step.support) {
-      step.cleaned[i] = step.low_rank[i];
-      step.sparse[i] = frame.values[i] - step.low_rank[i];
-    }
-  }
+  void finish(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step);
 
   void remember(const Step<Scalar>& step) { guess_.remember(step.support); }
 
   /// Makes the first fits of the coming frames together, if the basis is too large for the cache to do that job.
-  REPROCS_COMPILED_ONCE void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames) {
-    if (frames.cols() < 4 || model.rank() < 8 || model.basis.size() * Index{sizeof(Scalar)} < cached_bytes) return;
-    fit_.preview(model, frames.cols(), [&](Index t, IndexList& excluded) {
-      load(model, reader_.read(frames.col(t), nullptr, t));
-      guess_.guess(values(), ignored_, scratch_);
-      detail::unite(ignored_, scratch_, excluded);
-      return values();
-    });
-  }
+  void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames);
 
   /// The frame in model units, with 0 at ignored().
   [[nodiscard]] Eigen::Map<const Vector<Scalar>> values() const { return {values_, standardized_.size()}; }
@@ -169,5 +114,78 @@ class FrameSplitter {
   IndexList scratch_;
   bool determined_ = false;
 };
+
+template <class Scalar>
+void FrameSplitter<Scalar>::prepare(const Model<Scalar>& model, bool shrink, int threads) {
+  Vector<Scalar> prior = Vector<Scalar>::Zero(model.rank());
+  if (model.measured()) {
+    prior = (detail::square(model.noise) / model.variances.array().max(1e-300)).min(1e6).template cast<Scalar>();
+  }
+  fit_.prepare(model, shrink ? prior : Vector<Scalar>(), threads);
+  prediction_.prepare(model, prior.cwiseMax(least_prior));
+  guess_.prepare(model);
+  inverse_scale_ = model.scale.cwiseInverse();
+  standardized_.resize(model.channels());
+  reader_.reserve(model.channels());
+  detail::reserve_channels(model.channels(), ignored_, excluded_, scratch_, set_aside_);
+}
+
+template <class Scalar>
+bool FrameSplitter<Scalar>::start(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
+  load(model, frame);
+  guess_.guess(values(), ignored_, step.support);
+  if (first_fit(model, step) || step.support.empty()) return determined_;
+  step.support.clear();
+  return refit(model, step);
+}
+
+template <class Scalar>
+bool FrameSplitter<Scalar>::start_from_support(const Model<Scalar>& model, const Frame<Scalar>& frame,
+                                               Step<Scalar>& step) {
+  load(model, frame);
+  return first_fit(model, step);
+}
+
+template <class Scalar>
+bool FrameSplitter<Scalar>::refit(const Model<Scalar>& model, Step<Scalar>& step) {
+  detail::unite(ignored_, step.support, excluded_);
+  return determined_ = enough_entries(model) && fit_.refit(model, values(), excluded_, step);
+}
+
+template <class Scalar>
+void FrameSplitter<Scalar>::finish(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
+  step.status = determined_ ? Status::ok : Status::undetermined;
+  if (!determined_) predict(model, step);
+  double energy = determined_ ? fit_.energy() : prediction_.energy();
+  for (const Index i : step.support) energy += detail::square(static_cast<double>(values_[i] - step.low_rank[i]));
+  step.score = std::sqrt(energy / detail::real(std::max<Index>(model.channels() - detail::count(ignored_), 1)));
+
+  if (model.standardized()) step.low_rank = model.mean + model.scale.cwiseProduct(step.low_rank);
+  if (!set_aside_.empty()) {
+    detail::subtract(set_aside_, frame.missing, scratch_);
+    excluded_ = step.support;
+    detail::unite(excluded_, scratch_, step.support);
+  }
+  detail::subtract(model.unlearned, frame.missing, scratch_);
+  for (const Index i : scratch_) step.low_rank[i] = frame.values[i];
+  step.cleaned = frame.values;
+  step.sparse.setZero();
+  for (const Index i : frame.missing) step.cleaned[i] = step.low_rank[i];
+  for (const Index i : step.support) {
+    step.cleaned[i] = step.low_rank[i];
+    step.sparse[i] = frame.values[i] - step.low_rank[i];
+  }
+}
+
+template <class Scalar>
+void FrameSplitter<Scalar>::anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames) {
+  if (frames.cols() < 4 || model.rank() < 8 || model.basis.size() * Index{sizeof(Scalar)} < cached_bytes) return;
+  fit_.preview(model, frames.cols(), [&](Index t, IndexList& excluded) {
+    load(model, reader_.read(frames.col(t), nullptr, t));
+    guess_.guess(values(), ignored_, scratch_);
+    detail::unite(ignored_, scratch_, excluded);
+    return values();
+  });
+}
 
 }  // namespace reprocs

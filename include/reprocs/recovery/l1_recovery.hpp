@@ -21,40 +21,13 @@ class L1Recovery {
   L1Recovery() = default;
   explicit L1Recovery(const Options& options) : options_(options) { options.validate(); }
 
-  REPROCS_COMPILED_ONCE void prepare(const Model<Scalar>& model) {
-    splitter_.prepare(model, false, options_.threads);
-    l1_.prepare(model);
-    stuck_.prepare(model.channels());
-    detail::reserve_channels(model.channels(), support_);
-  }
+  void prepare(const Model<Scalar>& model);
 
-  REPROCS_COMPILED_ONCE void recover(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
-    splitter_.set_aside(stuck_.list());
-    if (splitter_.start(model, frame, step)) {
-      support_.clear();
-      if (expects_outliers()) {
-        const Index observed = model.channels() - detail::count(splitter_.ignored());
-        const detail::Thresholds chosen = rules_.choose(options_, model, splitter_.values(), step, observed);
-        l1_.find_support(model, splitter_, step, chosen.noise_bound, chosen.threshold, support_);
-      }
-      if (support_ != step.support) {
-        step.support = support_;
-        splitter_.refit(model, step);
-      }
-    }
-    splitter_.finish(model, frame, step);
-  }
+  void recover(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step);
 
-  REPROCS_COMPILED_ONCE void remember(const Model<Scalar>& model, const Step<Scalar>& step) {
-    splitter_.remember(step);
-    if (!expects_outliers()) return;
-    if (!options_.threshold || !options_.noise_bound) rules_.remember(model, step, stuck_.list());
-    if (model.measured()) stuck_.watch(step, splitter_.spread(), model.scale);
-  }
+  void remember(const Model<Scalar>& model, const Step<Scalar>& step);
 
-  REPROCS_COMPILED_ONCE void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames) {
-    splitter_.anticipate(model, frames);
-  }
+  void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames);
 
   static std::string kind() { return "l1"; }
   template <class Archive>
@@ -72,5 +45,44 @@ class L1Recovery {
   detail::L1Solver<Scalar> l1_;
   IndexList support_;
 };
+
+template <class Scalar>
+void L1Recovery<Scalar>::prepare(const Model<Scalar>& model) {
+  splitter_.prepare(model, false, options_.threads);
+  l1_.prepare(model);
+  stuck_.prepare(model.channels());
+  detail::reserve_channels(model.channels(), support_);
+}
+
+template <class Scalar>
+void L1Recovery<Scalar>::recover(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
+  splitter_.set_aside(stuck_.list());
+  if (splitter_.start(model, frame, step)) {
+    support_.clear();
+    if (expects_outliers()) {
+      const Index observed = model.channels() - detail::count(splitter_.ignored());
+      const detail::Thresholds chosen = rules_.choose(options_, model, splitter_.values(), step, observed);
+      l1_.find_support(model, splitter_, step, chosen.noise_bound, chosen.threshold, support_);
+    }
+    if (support_ != step.support) {
+      step.support = support_;
+      splitter_.refit(model, step);
+    }
+  }
+  splitter_.finish(model, frame, step);
+}
+
+template <class Scalar>
+void L1Recovery<Scalar>::remember(const Model<Scalar>& model, const Step<Scalar>& step) {
+  splitter_.remember(step);
+  if (!expects_outliers()) return;
+  if (!options_.threshold || !options_.noise_bound) rules_.remember(model, step, stuck_.list());
+  if (model.measured()) stuck_.watch(step, splitter_.spread(), model.scale);
+}
+
+template <class Scalar>
+void L1Recovery<Scalar>::anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames) {
+  splitter_.anticipate(model, frames);
+}
 
 }  // namespace reprocs

@@ -41,37 +41,13 @@ class SelfScaledRecovery {
   SelfScaledRecovery() = default;
   explicit SelfScaledRecovery(const Options& options) : options_(options) { options.validate(); }
 
-  REPROCS_COMPILED_ONCE void prepare(const Model<Scalar>& model) {
-    splitter_.prepare(model, model.standardized(), options_.threads);
-    unfitted_.setOnes(model.channels());
-    for (Index j = 0; j < model.rank(); ++j) unfitted_ -= model.basis.col(j).cwiseAbs2();
-    unfitted_ = unfitted_.cwiseMax(Scalar{0.05F}).cwiseSqrt();
-    least_unfitted_ = unfitted_.minCoeff();
-    const double rounding =
-        detail::rounding_noise<Scalar> * std::sqrt(model.variances.sum() / detail::real(model.channels()));
-    noise_ = model.standardized() ? model.noise : std::max(model.noise, 10 * rounding);
-    detail::reserve_channels(model.channels(), still_out_, newly_out_, next_);
-  }
+  void prepare(const Model<Scalar>& model);
 
-  REPROCS_COMPILED_ONCE void recover(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
-    bool determined = splitter_.start(model, frame, step);
-    double last_scale = std::numeric_limits<double>::max();
-    for (int iteration = 0; determined && iteration < max_iterations; ++iteration) {
-      flag(model, step, choose_cut(model, step, last_scale));
-      if (next_ == step.support) break;
-      step.support = next_;
-      determined = splitter_.refit(model, step);
-    }
-    splitter_.finish(model, frame, step);
-  }
+  void recover(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step);
 
-  REPROCS_COMPILED_ONCE void remember(const Model<Scalar>& /*model*/, const Step<Scalar>& step) {
-    splitter_.remember(step);
-  }
+  void remember(const Model<Scalar>& model, const Step<Scalar>& step);
 
-  REPROCS_COMPILED_ONCE void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames) {
-    splitter_.anticipate(model, frames);
-  }
+  void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames);
 
   static std::string kind() { return "self-scaled"; }
   template <class Archive>
@@ -138,5 +114,41 @@ class SelfScaledRecovery {
   IndexList newly_out_;
   IndexList next_;
 };
+
+template <class Scalar>
+void SelfScaledRecovery<Scalar>::prepare(const Model<Scalar>& model) {
+  splitter_.prepare(model, model.standardized(), options_.threads);
+  unfitted_.setOnes(model.channels());
+  for (Index j = 0; j < model.rank(); ++j) unfitted_ -= model.basis.col(j).cwiseAbs2();
+  unfitted_ = unfitted_.cwiseMax(Scalar{0.05F}).cwiseSqrt();
+  least_unfitted_ = unfitted_.minCoeff();
+  const double rounding =
+      detail::rounding_noise<Scalar> * std::sqrt(model.variances.sum() / detail::real(model.channels()));
+  noise_ = model.standardized() ? model.noise : std::max(model.noise, 10 * rounding);
+  detail::reserve_channels(model.channels(), still_out_, newly_out_, next_);
+}
+
+template <class Scalar>
+void SelfScaledRecovery<Scalar>::recover(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
+  bool determined = splitter_.start(model, frame, step);
+  double last_scale = std::numeric_limits<double>::max();
+  for (int iteration = 0; determined && iteration < max_iterations; ++iteration) {
+    flag(model, step, choose_cut(model, step, last_scale));
+    if (next_ == step.support) break;
+    step.support = next_;
+    determined = splitter_.refit(model, step);
+  }
+  splitter_.finish(model, frame, step);
+}
+
+template <class Scalar>
+void SelfScaledRecovery<Scalar>::remember(const Model<Scalar>& /*model*/, const Step<Scalar>& step) {
+  splitter_.remember(step);
+}
+
+template <class Scalar>
+void SelfScaledRecovery<Scalar>::anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames) {
+  splitter_.anticipate(model, frames);
+}
 
 }  // namespace reprocs

@@ -76,10 +76,11 @@ class ThresholdRules {
       chosen.threshold = std::max(*options.threshold, 3 * noise);
       return chosen;
     }
-    const double ruled = options.rule == ThresholdRule::smallest_outlier ? smallest / 2
-                         : options.rule == ThresholdRule::noise_bound
-                             ? 7 * chosen.noise_bound
-                             : options.intensity * static_cast<double>(values.norm()) / root;
+    double ruled = smallest / 2;
+    if (options.rule == ThresholdRule::intensity) ruled = options.intensity * static_cast<double>(values.norm()) / root;
+    // Uncapped, one missed outlier would raise ξ, and with it ω, until every outlier was missed.
+    if (options.rule == ThresholdRule::noise_bound)
+      ruled = std::min(7 * chosen.noise_bound, std::max(ruled, 7 * floor));
     chosen.threshold = std::max(ruled, 5 * std::max(noise, recent));
     return chosen;
   }

@@ -43,23 +43,7 @@ class ClusterPca {
 
   void begin(Model<Scalar>& /*model*/, const Window<Scalar>& /*window*/, const Change& /*change*/) { next_ = -1; }
 
-  REPROCS_COMPILED_ONCE Progress advance(Model<Scalar>& model, const Window<Scalar>& window) {
-    // Such a window would make real directions look deleted.
-    const Index frames = detail::informative_frames(window);
-    if (frames <= model.rank()) return window.length() <= model.rank() ? Progress::done : Progress::refining;
-    if (next_ < 0 || estimated_.rows() != model.channels() || !clusters_fit(model)) {
-      find_clusters(model, window, frames);
-    } else {
-      estimate_next_cluster(model, window);
-    }
-    if (next_ < detail::count(clusters_)) return Progress::refining;
-    if (!clusters_.empty()) {
-      model.basis = std::exchange(estimated_, {});
-      model.variances = std::exchange(variances_, {});
-    }
-    next_ = -1;
-    return Progress::done;
-  }
+  Progress advance(Model<Scalar>& model, const Window<Scalar>& window);
 
   bool rest(Model<Scalar>& /*model*/, const Window<Scalar>& /*window*/, News& /*news*/) { return false; }
 
@@ -69,7 +53,7 @@ class ClusterPca {
   static std::string kind() { return "cluster-pca"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options_, clusters_, next_, estimated_, variances_);
+    archive(options_, clusters_, next_, estimated_, variances_, residual_variance_);
     const auto plausible = [](Index size) { return size > 0 && size <= max_held_frames; };
     archive.expect(next_ < detail::count(clusters_) && variances_.size() == estimated_.cols() &&
                        std::all_of(clusters_.begin(), clusters_.end(), plausible),
@@ -78,6 +62,16 @@ class ClusterPca {
 
  private:
   static constexpr double gap_ratio = 4;  // Sampling alone leaves neighbouring variances closer than this.
+
+  /// A change in a window's last frames is too little for the detector, but enough to spoil a cluster. The next window
+  /// will tell, so this one is passed over, once.
+  bool disturbed(const Model<Scalar>& model, const Window<Scalar>& window) {
+    const double usual = std::max(residual_variance_, detail::rounding_floor(model));
+    const double variance = detail::residual_variance(window);
+    if (variance <= 25 * usual) return false;
+    residual_variance_ = variance;
+    return true;
+  }
 
   [[nodiscard]] bool clusters_fit(const Model<Scalar>& model) const {
     return std::accumulate(clusters_.begin() + next_, clusters_.end(), estimated_.cols()) <= model.rank();
@@ -123,6 +117,28 @@ class ClusterPca {
   Index next_ = -1;  // The cluster that the next window estimates; -1 before the clusters are known.
   Matrix<Scalar> estimated_;
   Vector<double> variances_;
+  double residual_variance_ = 0;  // Of the last window.
 };
+
+template <class Scalar>
+Progress ClusterPca<Scalar>::advance(Model<Scalar>& model, const Window<Scalar>& window) {
+  // Such a window would make real directions look deleted.
+  const Index frames = detail::informative_frames(window);
+  if (frames <= model.rank()) return window.length() <= model.rank() ? Progress::done : Progress::refining;
+  if (next_ >= 0 && disturbed(model, window)) return Progress::refining;
+  residual_variance_ = detail::residual_variance(window);
+  if (next_ < 0 || estimated_.rows() != model.channels() || !clusters_fit(model)) {
+    find_clusters(model, window, frames);
+  } else {
+    estimate_next_cluster(model, window);
+  }
+  if (next_ < detail::count(clusters_)) return Progress::refining;
+  if (!clusters_.empty()) {
+    model.basis = std::exchange(estimated_, {});
+    model.variances = std::exchange(variances_, {});
+  }
+  next_ = -1;
+  return Progress::done;
+}
 
 }  // namespace reprocs

@@ -49,35 +49,7 @@ class ProjectionPca {
     new_directions_.clear();
   }
 
-  REPROCS_COMPILED_ONCE Progress advance(Model<Scalar>& model, const Window<Scalar>& window) {
-    using Products = detail::Products<Scalar>;
-    if (detail::informative_frames(window) <= window.size() / 4 || !model.measured()) return Progress::more;
-    const int threads = options_.threads;
-    const Index old_rank = std::min(old_rank_, model.rank());
-    Matrix<Scalar> previous = model.basis.rightCols(model.rank() - old_rank);
-    Matrix<Scalar> projected = window.residuals();  // D = (I - P_* P_*ᵀ) L̂.
-    Products::add_product(previous, window.coefficients().bottomRows(previous.cols()), 1, projected, threads);
-
-    const Index room = std::min(options_.max_rank.value_or(model.channels() / 2), model.channels()) - old_rank;
-    const double floor = options_.directions ? 0 : model.weakest_variance / 2;
-    const detail::Directions<Scalar> found = detail::significant_directions(
-        model, window, projected,
-        {.wanted = std::min(options_.directions.value_or(room), room), .floor = floor, .threads = threads}, previous);
-    model.basis.conservativeResize(Eigen::NoChange, old_rank);
-    detail::append_directions(model.basis, found.basis, threads);
-    model.variances = detail::concatenated(model.variances.head(old_rank), found.variances);
-    new_directions_.push_back(found.size());
-
-    const bool same_count = previous.cols() == found.size();
-    detail::project_out<Scalar>(found.basis, previous, threads);
-    if (!steps_.finish_step(options_.steps, same_count ? static_cast<double>(previous.norm()) : 1))
-      return Progress::more;
-    Products::add_product(found.basis, found.coefficients, -1, projected, threads);
-    const bool missed = detail::measure_remainder(model, window, projected, model.weakest_variance / 2, threads);
-    model.rank_capped = missed && found.size() >= room;
-    if (model.weakest_variance == 0 && found.size() > 0) model.weakest_variance = found.variances.minCoeff();
-    return Progress::done;
-  }
+  Progress advance(Model<Scalar>& model, const Window<Scalar>& window);
 
   bool rest(Model<Scalar>& /*model*/, const Window<Scalar>& /*window*/, News& /*news*/) { return false; }
 
@@ -97,5 +69,35 @@ class ProjectionPca {
   Index old_rank_ = 0;
   std::vector<Index> new_directions_;
 };
+
+template <class Scalar>
+Progress ProjectionPca<Scalar>::advance(Model<Scalar>& model, const Window<Scalar>& window) {
+  using Products = detail::Products<Scalar>;
+  if (detail::informative_frames(window) <= window.size() / 4 || !model.measured()) return Progress::more;
+  const int threads = options_.threads;
+  const Index old_rank = std::min(old_rank_, model.rank());
+  Matrix<Scalar> previous = model.basis.rightCols(model.rank() - old_rank);
+  Matrix<Scalar> projected = window.residuals();  // D = (I - P_* P_*ᵀ) L̂.
+  Products::add_product(previous, window.coefficients().bottomRows(previous.cols()), 1, projected, threads);
+
+  const Index room = std::min(options_.max_rank.value_or(model.channels() / 2), model.channels()) - old_rank;
+  const double floor = options_.directions ? 0 : model.weakest_variance / 2;
+  const detail::Directions<Scalar> found = detail::significant_directions(
+      model, window, projected,
+      {.wanted = std::min(options_.directions.value_or(room), room), .floor = floor, .threads = threads}, previous);
+  model.basis.conservativeResize(Eigen::NoChange, old_rank);
+  detail::append_directions(model.basis, found.basis, threads);
+  model.variances = detail::concatenated(model.variances.head(old_rank), found.variances);
+  new_directions_.push_back(found.size());
+
+  const bool same_count = previous.cols() == found.size();
+  detail::project_out<Scalar>(found.basis, previous, threads);
+  if (!steps_.finish_step(options_.steps, same_count ? static_cast<double>(previous.norm()) : 1)) return Progress::more;
+  Products::add_product(found.basis, found.coefficients, -1, projected, threads);
+  const bool missed = detail::measure_remainder(model, window, projected, model.weakest_variance / 2, threads);
+  model.rank_capped = missed && found.size() >= room;
+  if (model.weakest_variance == 0 && found.size() > 0) model.weakest_variance = found.variances.minCoeff();
+  return Progress::done;
+}
 
 }  // namespace reprocs

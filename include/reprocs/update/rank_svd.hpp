@@ -48,34 +48,7 @@ class RankSvd {
 
   void begin(Model<Scalar>& /*model*/, const Window<Scalar>& /*window*/, const Change& /*change*/) { steps_.restart(); }
 
-  REPROCS_COMPILED_ONCE Progress advance(Model<Scalar>& model, const Window<Scalar>& window) {
-    const Index frames = detail::informative_frames(window);
-    if (frames <= model.rank() || frames < window.size() / 4 || !model.measured())
-      return Progress::more;  // Too little to learn from.
-
-    SymmetricEigen spectrum = detail::coefficient_spectrum(window);
-    const Index limit = options_.rank.value_or(std::max(std::min(model.channels(), window.length()) / 3, model.rank()));
-    const Index rank = std::min(limit, excited(model, spectrum.values, frames));
-    if (2 * rank < model.rank() && steps_.taken() == 0 && !skipped_) {  // Perhaps just a frozen feed: wait once.
-      skipped_ = true;
-      return Progress::more;
-    }
-    skipped_ = false;
-
-    Matrix<Scalar> remainder;
-    const double movement = turn_basis(model, window, spectrum, rank, remainder);
-    const bool grew = take_in_new_directions(model, window, limit, remainder);
-    if (model.rank() > 0) model.weakest_variance = model.variances.minCoeff();
-    if (!steps_.finish_step(options_.steps, grew ? 1 : movement)) {
-      model.noise =
-          std::min(model.noise, detail::remainder_noise(window, static_cast<double>(remainder.squaredNorm()), rank));
-      return Progress::more;
-    }
-    const bool missed =
-        detail::measure_remainder(model, window, remainder, least_new_variance(model), options_.threads);
-    model.rank_capped = missed && model.rank() >= limit;
-    return Progress::done;
-  }
+  Progress advance(Model<Scalar>& model, const Window<Scalar>& window);
 
   bool rest(Model<Scalar>& /*model*/, const Window<Scalar>& /*window*/, News& /*news*/) { return false; }
 
@@ -156,5 +129,34 @@ class RankSvd {
   detail::StepCount steps_;
   bool skipped_ = false;
 };
+
+template <class Scalar>
+Progress RankSvd<Scalar>::advance(Model<Scalar>& model, const Window<Scalar>& window) {
+  const Index frames = detail::informative_frames(window);
+  if (frames <= model.rank() || frames < window.size() / 4 || !model.measured())
+    return Progress::more;  // Too little to learn from.
+
+  SymmetricEigen spectrum = detail::coefficient_spectrum(window);
+  const Index limit = options_.rank.value_or(std::max(std::min(model.channels(), window.length()) / 3, model.rank()));
+  const Index rank = std::min(limit, excited(model, spectrum.values, frames));
+  if (2 * rank < model.rank() && steps_.taken() == 0 && !skipped_) {  // Perhaps just a frozen feed: wait once.
+    skipped_ = true;
+    return Progress::more;
+  }
+  skipped_ = false;
+
+  Matrix<Scalar> remainder;
+  const double movement = turn_basis(model, window, spectrum, rank, remainder);
+  const bool grew = take_in_new_directions(model, window, limit, remainder);
+  if (model.rank() > 0) model.weakest_variance = model.variances.minCoeff();
+  if (!steps_.finish_step(options_.steps, grew ? 1 : movement)) {
+    model.noise =
+        std::min(model.noise, detail::remainder_noise(window, static_cast<double>(remainder.squaredNorm()), rank));
+    return Progress::more;
+  }
+  const bool missed = detail::measure_remainder(model, window, remainder, least_new_variance(model), options_.threads);
+  model.rank_capped = missed && model.rank() >= limit;
+  return Progress::done;
+}
 
 }  // namespace reprocs

@@ -46,45 +46,11 @@ class Refit {
   Refit() = default;
   explicit Refit(const Options& options) : options_(options) { options.validate(); }
 
-  REPROCS_COMPILED_ONCE void begin(Model<Scalar>& /*model*/, const Window<Scalar>& window, const Change& change) {
-    watch(window);
-    began_ = change.began;
-    refitted_ = false;
-    exact_ = false;
-  }
+  void begin(Model<Scalar>& model, const Window<Scalar>& window, const Change& change);
 
-  REPROCS_COMPILED_ONCE Progress advance(Model<Scalar>& model, const Window<Scalar>& window) {
-    watch(window);
-    const History<Scalar>& history = window.history();
-    const Index frames = history.count_since(began_);
-    if (exact_ && detail::fits_exactly(model, window)) return Progress::done;
-    const bool last = frames + 2 * window.length() > history.capacity();
-    if (!last && (refitted_ || frames < std::max<Index>(48, 3 * (model.rank() + 1)))) return Progress::more;
-    refit(model, window, frames, last);
-    return last ? Progress::done : Progress::more;
-  }
+  Progress advance(Model<Scalar>& model, const Window<Scalar>& window);
 
-  REPROCS_COMPILED_ONCE bool rest(Model<Scalar>& model, const Window<Scalar>& window, News& news) {
-    watch(window);
-    if (!model.standardized() || !model.measured()) return false;
-    if (regression_.weight() == 0) regression_.restart(detail::real(window.history().capacity()));
-    const bool noisy = !detail::fits_exactly(model, window);
-    const Matrix<double> inputs = detail::regressors(model, window);
-    ranks_.observe(window, inputs, noisy);
-    bool altered = false;
-    if (noisy && regression_.accumulate(model, window, inputs, watch_.inliers(), options_.threads)) {
-      IndexList held;
-      detail::unite(watch_.lasting_for(2 * window.length()), model.unlearned, held);
-      ranks_.follow(regression_.apply(model, held, options_.memory, options_.threads));
-      altered = true;
-    }
-    if (noisy && !altered) return false;  // The block in hand is in the present model's terms.
-    const Index max_rank = std::min(options_.max_rank, detail::identifiable_rank(model.channels()));
-    const bool reshaped =
-        (ranks_.due() && ranks_.review(model, max_rank, news, options_.threads)) || relearn(model, window, news);
-    if (reshaped) restart_statistics(regression_.weight());
-    return altered || reshaped;
-  }
+  bool rest(Model<Scalar>& model, const Window<Scalar>& window, News& news);
 
   static std::string kind() { return "refit"; }
   template <class Archive>
@@ -161,5 +127,48 @@ class Refit {
   detail::RunningRegression<Scalar> regression_;
   detail::RankKeeper<Scalar> ranks_;
 };
+
+template <class Scalar>
+void Refit<Scalar>::begin(Model<Scalar>& /*model*/, const Window<Scalar>& window, const Change& change) {
+  watch(window);
+  began_ = change.began;
+  refitted_ = false;
+  exact_ = false;
+}
+
+template <class Scalar>
+Progress Refit<Scalar>::advance(Model<Scalar>& model, const Window<Scalar>& window) {
+  watch(window);
+  const History<Scalar>& history = window.history();
+  const Index frames = history.count_since(began_);
+  if (exact_ && detail::fits_exactly(model, window)) return Progress::done;
+  const bool last = frames + 2 * window.length() > history.capacity();
+  if (!last && (refitted_ || frames < std::max<Index>(48, 3 * (model.rank() + 1)))) return Progress::more;
+  refit(model, window, frames, last);
+  return last ? Progress::done : Progress::more;
+}
+
+template <class Scalar>
+bool Refit<Scalar>::rest(Model<Scalar>& model, const Window<Scalar>& window, News& news) {
+  watch(window);
+  if (!model.standardized() || !model.measured()) return false;
+  if (regression_.weight() == 0) regression_.restart(detail::real(window.history().capacity()));
+  const bool noisy = !detail::fits_exactly(model, window);
+  const Matrix<double> inputs = detail::regressors(model, window);
+  ranks_.observe(window, inputs, noisy);
+  bool altered = false;
+  if (noisy && regression_.accumulate(model, window, inputs, watch_.inliers(), options_.threads)) {
+    IndexList held;
+    detail::unite(watch_.lasting_for(2 * window.length()), model.unlearned, held);
+    ranks_.follow(regression_.apply(model, held, options_.memory, options_.threads));
+    altered = true;
+  }
+  if (noisy && !altered) return false;  // The block in hand is in the present model's terms.
+  const Index max_rank = std::min(options_.max_rank, detail::identifiable_rank(model.channels()));
+  const bool reshaped =
+      (ranks_.due() && ranks_.review(model, max_rank, news, options_.threads)) || relearn(model, window, news);
+  if (reshaped) restart_statistics(regression_.weight());
+  return altered || reshaped;
+}
 
 }  // namespace reprocs
