@@ -1,16 +1,15 @@
 #include "messages.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <iostream>
 #include <system_error>
 
+#include <unistd.h>
+
 namespace reprocs::cli {
 
-std::string printable(std::string_view text) {
-  constexpr std::size_t longest = 60;
+std::string printable(std::string_view text, std::size_t longest) {
   std::size_t length = std::min(text.size(), longest);
   const auto continues_a_character = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; };
   while (length > 0 && length < text.size() && continues_a_character(text[length])) {

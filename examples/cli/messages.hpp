@@ -1,20 +1,20 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include <reprocs/core/errors.hpp>
 
 namespace reprocs::cli {
 
 /// The parts, printed one after another.
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  std::ostringstream text;
-  (text << ... << parts);
-  return text.str();
+  return detail::text(parts...);
 }
 
 /// Bad data, or a failure to read or write: exit status 1.
@@ -30,7 +30,7 @@ struct UsageError : std::runtime_error {
 };
 
 /// Text from a file, cut short and without the control characters that a terminal would obey.
-std::string printable(std::string_view text);
+std::string printable(std::string_view text, std::size_t longest = 60);
 
 /// `printable`, in quotes.
 std::string in_quotes(std::string_view text);

@@ -1,10 +1,10 @@
 #include "progress.hpp"
 
-#include <unistd.h>
-
 #include <cmath>
 #include <iostream>
 #include <utility>
+
+#include <unistd.h>
 
 #include "messages.hpp"
 

@@ -1,0 +1,44 @@
+#include "app.hpp"
+
+#include <csignal>
+#include <new>
+
+#include "messages.hpp"
+#include "signals.hpp"
+
+namespace reprocs::cli {
+namespace {
+
+constexpr int bad_data_status = 1;
+constexpr int bad_usage_status = 2;
+
+int fail_with(int status, std::string_view message) {
+  note(message);
+  return status;
+}
+
+}  // namespace
+
+int run_app(CLI::App& app, int argc, char** argv) {
+  catch_signals();
+  try {
+    app.parse(argc, argv);
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : bad_usage_status;
+  } catch (const UsageError& error) {
+    return fail_with(bad_usage_status, error.what());
+  } catch (const InvalidOption& error) {
+    return fail_with(bad_usage_status, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail_with(bad_data_status, "out of memory");
+  } catch (const Interrupted& error) {
+    note(error.what());
+    static_cast<void>(std::raise(stop_signal()));  // Ending by the signal lets a calling script stop too.
+    return bad_data_status;
+  } catch (const std::exception& error) {
+    return fail_with(bad_data_status, error.what());
+  }
+}
+
+}  // namespace reprocs::cli

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "layout.hpp"
+
+// What the text of one cell means, and how a value becomes one.
+namespace reprocs::cli {
+
+enum class CellKind { number, gap, text };
+
+/// The forms that `std::from_chars` does not take: a decimal comma, grouped digits, other signs, padding.
+std::optional<double> parse_local_number(std::string_view cell, const Dialect& dialect);
+
+/// A finite number, or nothing.
+inline std::optional<double> parse_number(std::string_view cell, const Dialect& dialect) {
+  if (dialect.decimal == '.') {
+    double value = 0;
+    const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+    if (error == std::errc() && end == cell.data() + cell.size() && std::isfinite(value)) return value;
+  }
+  return parse_local_number(cell, dialect);
+}
+
+/// Empty, or one of the usual words for no value.
+bool is_gap(std::string_view cell);
+
+CellKind kind_of(std::string_view cell, const Dialect& dialect);
+
+/// Whether a line that begins with this cell is a remark. "#DIV/0!" is not, at the start of a whole row.
+bool begins_comment(std::string_view cell, bool whole_row);
+
+bool has_digit(std::string_view cell);
+
+/// Without the spaces around it, no-break spaces included.
+std::string_view trimmed(std::string_view cell);
+
+/// Only ASCII letters change.
+std::string lower_case(std::string_view cell);
+
+/// The shortest text that reads back as the same value.
+void append_number(std::string& line, double value, char decimal);
+void append_number(std::string& line, float value, char decimal);
+
+/// Quotes the cell if it needs it.
+void append_text(std::string& line, std::string_view cell, char delimiter);
+
+/// Whether a spreadsheet would run the cell as a formula.
+bool is_formula(std::string_view cell, const Dialect& dialect);
+
+}  // namespace reprocs::cli

@@ -1,0 +1,127 @@
+#include "columns.hpp"
+
+#include <algorithm>
+#include <map>
+#include <string>
+
+#include "column_profile.hpp"
+#include "examples/cli/messages.hpp"
+
+namespace reprocs::cli {
+namespace {
+
+std::vector<std::string> column_names(const Layout& layout) {
+  std::vector<std::string> names;
+  for (std::size_t column = 0; column < layout.columns(); ++column) names.push_back(layout.name(column));
+  return names;
+}
+
+/// Marks the columns that an option names, singly or as "first..last".
+std::vector<bool> chosen_columns(const std::vector<std::string>& names, const std::vector<std::string>& wanted,
+                                 std::string_view option) {
+  const auto position = [&](const std::string& name) {
+    const auto found = std::find(names.begin(), names.end(), name);
+    if (found != names.end()) return found - names.begin();
+    throw UsageError(option, ": there is no column ", in_quotes(name), "; the columns are ", list_of(names));
+  };
+  std::vector<bool> chosen(names.size());
+  for (const std::string& item : wanted) {
+    const std::size_t dots = std::count(names.begin(), names.end(), item) > 0 ? std::string::npos : item.find("..");
+    const auto first = position(item.substr(0, dots));
+    const auto last = dots == std::string::npos ? first : position(item.substr(dots + 2));
+    std::fill(chosen.begin() + std::min(first, last), chosen.begin() + std::max(first, last) + 1, true);
+  }
+  return chosen;
+}
+
+/// Which columns would be channels if there were no saved state. It also finds the time columns.
+std::vector<bool> find_channels(Layout& layout, const std::vector<Record>& rows, const ReadOptions& options) {
+  const std::vector<std::string> names = column_names(layout);
+  const std::vector<bool> picked = chosen_columns(names, options.columns, "--columns");
+  const std::vector<bool> dropped = chosen_columns(names, options.drop, "--drop");
+  const std::vector<bool> timed =
+      chosen_columns(names, options.time.empty() ? std::vector<std::string>() : std::vector{options.time}, "--time");
+  const bool seeks_time = options.time.empty() && !options.no_time;
+
+  std::vector<bool> channels(names.size());
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    const bool left_out = dropped[column] || timed[column] || (!options.columns.empty() && !picked[column]);
+    const bool decided = left_out || picked[column];
+    const ColumnKind kind = rows.empty() ? ColumnKind::readings : profile_column(layout, rows, column);
+    const bool counts_time = kind == ColumnKind::named_clock || kind == ColumnKind::counter;
+    if (!decided && !options.saved)
+      explain_column(layout, rows, column, counts_time && !seeks_time ? ColumnKind::readings : kind);
+    channels[column] = decided ? !left_out : kind == ColumnKind::readings || (counts_time && !seeks_time);
+
+    std::vector<std::size_t>& times = layout.time_columns;
+    const bool first_time = times.empty() && (kind == ColumnKind::timestamps || kind == ColumnKind::named_clock);
+    const bool time_of_day = times.size() == 1 && times[0] + 1 == column && kind == ColumnKind::timestamps;
+    if (timed[column] || (seeks_time && !channels[column] && (first_time || time_of_day))) times.push_back(column);
+  }
+  return channels;
+}
+
+void number_channels(Layout& layout, const std::vector<bool>& channels) {
+  for (std::size_t column = 0; column < layout.columns(); ++column) {
+    layout.channel_of[column] = channels[column] ? layout.channels() : Layout::passes_through;
+    if (channels[column]) layout.channel_names.push_back(layout.name(column));
+  }
+  if (layout.channels() == 0) throw DataError("no column of numbers is left among ", list_of(column_names(layout)));
+}
+
+void match_by_name(Layout& layout, const std::vector<bool>& channels, const Layout& saved) {
+  std::multimap<std::string, std::size_t> unmatched;
+  for (std::size_t channel = 0; channel < saved.channels(); ++channel) {
+    unmatched.emplace(saved.channel_names[channel], channel);
+  }
+  std::vector<std::string> added;
+  for (std::size_t column = 0; column < layout.columns(); ++column) {
+    const auto match = unmatched.lower_bound(layout.name(column));
+    const bool found = match != unmatched.end() && match->first == layout.name(column);
+    layout.channel_of[column] = found ? match->second : Layout::passes_through;
+    if (found) unmatched.erase(match);
+    if (!found && channels[column]) added.push_back(layout.name(column));
+  }
+  std::vector<std::string> absent;
+  for (const auto& [name, channel] : unmatched) absent.push_back(name);
+  if (2 * absent.size() > saved.channels()) {
+    throw DataError("the saved state is of another table: of its ", saved.channels(),
+                    " channels, there is no column for ", list_of(absent));
+  }
+  if (!absent.empty()) note("treating as gaps the saved channels that have no column: " + list_of(absent));
+  if (!added.empty()) note("leaving out the columns that the saved state does not track: " + list_of(added));
+}
+
+void match_by_position(Layout& layout, const std::vector<bool>& channels, const Layout& saved) {
+  if (layout.columns() == saved.columns()) {
+    if (!layout.has_header) layout.header = saved.header;
+    layout.channel_of = saved.channel_of;
+    layout.time_columns = saved.time_columns;
+    return;
+  }
+  number_channels(layout, channels);
+  if (layout.channels() != saved.channels()) {
+    throw DataError("the input has ", layout.channels(), " channels, but the saved state has ", saved.channels());
+  }
+}
+
+}  // namespace
+
+void assign_columns(Layout& layout, const std::vector<Record>& rows, const ReadOptions& options) {
+  const std::vector<bool> channels = find_channels(layout, rows, options);
+  if (!options.saved) {
+    number_channels(layout, channels);
+    return;
+  }
+  const bool saved_names = !options.saved->header.empty();
+  (layout.has_header && saved_names ? match_by_name : match_by_position)(layout, channels, *options.saved);
+  layout.channel_names = options.saved->channel_names;
+  std::erase_if(layout.time_columns, [&layout](std::size_t column) { return layout.is_channel(column); });
+  if (layout.has_header && !saved_names) {
+    for (std::size_t column = 0; column < layout.columns(); ++column) {
+      if (layout.is_channel(column)) layout.channel_names[layout.channel_of[column]] = layout.name(column);
+    }
+  }
+}
+
+}  // namespace reprocs::cli

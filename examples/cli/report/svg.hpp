@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace reprocs::cli {
+
+/// Any text, made safe inside an HTML element or a quoted attribute.
+std::string escaped(std::string_view text);
+
+/// An inline SVG chart with margins for labels. Positions run from 0 to 1, rightwards and upwards.
+/// A `style` is a class of the page's style sheet.
+class Chart {
+ public:
+  Chart(std::string_view description, double width, double height);
+
+  /// A point in the middle of each of equal spans across the chart. NaN breaks the line.
+  void line(const std::vector<double>& heights, std::string_view style);
+  void dot(double x, double y, std::string_view style);
+  /// `hint` shows under the pointer.
+  void box(double left, double bottom, double width, double height, std::string_view style, std::string_view hint = {});
+  void vertical(double x, std::string_view style);
+  void horizontal(double y, std::string_view style);
+  void label_left(double y, std::string_view text);
+  void label_below(double x, std::string_view text);
+
+  [[nodiscard]] std::string finish() const { return svg_ + "</svg>\n"; }
+
+ private:
+  [[nodiscard]] double across(double x) const;
+  [[nodiscard]] double down(double y) const;
+
+  double width_;
+  double height_;
+  std::string svg_;
+};
+
+}  // namespace reprocs::cli

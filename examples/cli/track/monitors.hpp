@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+
+#include <reprocs/monitor/monitor.hpp>
+
+namespace reprocs::cli {
+
+/// The library's monitors that learn from the stream. Only those that an output or a state needs exist.
+struct Monitors {
+  std::optional<GapFiller<double>> filler;
+  std::optional<AnomalyScorer<double>> scorer;
+  std::optional<EventDetector<double>> detector;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(filler, scorer, detector);
+  }
+};
+
+}  // namespace reprocs::cli

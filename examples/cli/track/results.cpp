@@ -1,0 +1,163 @@
+#include "results.hpp"
+
+#include <filesystem>
+#include <span>
+
+#include "event_json.hpp"
+#include "examples/cli/report/findings.hpp"
+#include "examples/cli/report/page.hpp"
+
+namespace reprocs::cli {
+namespace {
+
+void write_row(RowWriter* writer, const Vector<double>& values, const TextCells& text) {
+  if (writer != nullptr) writer->write({values.data(), static_cast<std::size_t>(values.size())}, text);
+}
+
+/// The input's text columns, then the score.
+Layout scores_layout(const Layout& input) {
+  Layout layout;
+  layout.dialect = input.dialect;
+  layout.has_header = input.has_header;
+  for (std::size_t column = 0; column < input.columns(); ++column) {
+    if (input.is_channel(column)) continue;
+    layout.channel_of.push_back(Layout::passes_through);
+    if (input.has_header) layout.header.push_back(input.header[column]);
+  }
+  layout.channel_of.push_back(0);
+  layout.header.emplace_back("score");
+  return layout;
+}
+
+/// A row for each channel, in the order of the input's columns, with its name if it has one.
+void write_basis(OutputSet& outputs, OutputFile& file, const std::string& path, const Layout& input,
+                 const Matrix<double>& basis) {
+  Layout layout;
+  layout.dialect = input.dialect;
+  layout.has_header = input.has_header;
+  layout.header = {"channel"};
+  if (input.has_header) layout.channel_of.push_back(Layout::passes_through);
+  for (std::size_t direction = 0; direction < static_cast<std::size_t>(basis.cols()); ++direction) {
+    layout.header.push_back("direction_" + std::to_string(direction));
+    layout.channel_of.push_back(direction);
+  }
+  std::vector<std::size_t> order = input.channels_in_order();
+  std::vector<bool> has_column(input.channels());
+  for (const std::size_t channel : order) has_column[channel] = true;
+  for (std::size_t channel = 0; channel < input.channels(); ++channel) {
+    if (!has_column[channel]) order.push_back(channel);
+  }
+  RowWriter* const writer = outputs.write_table(&file, path, layout);
+  for (const std::size_t channel : order) {
+    write_row(writer, basis.row(static_cast<Index>(channel)), {input.channel_names[channel]});
+  }
+}
+
+}  // namespace
+
+Results::Results(const TrackOptions& options, const Layout& layout, Monitors& monitors, const Start& start)
+    : options_(options),
+      layout_(layout),
+      monitors_(monitors),
+      start_(start),
+      outputs_(options.input, options.tracker.float32),
+      low_rank_(open_rows(options.low_rank, layout)),
+      sparse_(open_rows(options.sparse, layout)),
+      cleaned_(open_rows(options.cleaned, layout)),
+      filled_(open_rows(options.filled, layout)),
+      scores_(open_rows(options.scores, scores_layout(layout), true)),
+      basis_(outputs_.open(options.basis)),
+      events_(outputs_.open(options.events,
+                            start.live && start.resumed ? OutputFile::Mode::append : mode_for(options.events))),
+      report_(outputs_.open(options.report)),
+      summary_(outputs_.open(options.prints_summary() ? "-" : "")) {
+  const Index channels = detail::count(layout.channel_names);
+  if (filled_ != nullptr && options.tracker.offline) offline_filler_.emplace(channels);
+  if (options.needs_summary()) summarizer_.emplace(channels);
+  if (report_ != nullptr) timeline_.emplace(channels, start.first_row);
+}
+
+/// A live stream's text goes straight to a new file, where it can be followed. An earlier file is still kept whole.
+OutputFile::Mode Results::mode_for(const std::string& path) const {
+  const bool direct = start_.live && !is_npy_path(path) && !std::filesystem::exists(path);
+  return direct ? OutputFile::Mode::append : OutputFile::Mode::replace;
+}
+
+RowWriter* Results::open_rows(const std::string& path, const Layout& layout, bool one_axis) {
+  return outputs_.write_table(outputs_.open(path, mode_for(path)), path, layout, one_axis);
+}
+
+void Results::expect(Block& block) {
+  for (std::size_t row = 0; row < block.rows; ++row) waiting_text_.push_back(std::move(block.text[row]));
+}
+
+void Results::take(const VectorView<double>& frame, const Step<double>& step) {
+  const Vector<double>* const filled = monitors_.filler ? &monitors_.filler->push(frame, step) : nullptr;
+  const double score = monitors_.scorer ? monitors_.scorer->push(frame, step) : 0;
+  const std::vector<Event>* const events = monitors_.detector ? &monitors_.detector->push(frame, step) : nullptr;
+  if (step.frame < start_.first_row) return;
+
+  const TextCells text = std::move(waiting_text_.front());
+  waiting_text_.pop_front();
+  write_row(low_rank_, step.low_rank, text);
+  write_row(sparse_, step.sparse, text);
+  write_row(cleaned_, step.cleaned, text);
+  if (scores_ != nullptr) scores_->write({&score, 1}, text);
+  if (offline_filler_) {
+    unfilled_text_.push_back(text);
+    offline_filler_->push(frame, step, [this](const Vector<double>& row) { write_filled_late(row); });
+  } else if (filled != nullptr) {
+    write_row(filled_, *filled, text);
+  }
+
+  if (events == nullptr) return;
+  if (summarizer_) summarizer_->push(frame, step, score);
+  if (!layout_.time_columns.empty()) remember_timestamp(step.frame, text);
+  if (timeline_) timeline_->add(frame, step, score, timestamps_.at(step.frame));
+  write_events(*events);
+}
+
+void Results::finish(const FinalModel& model, const Tally& tally) {
+  if (offline_filler_) offline_filler_->finish([this](const Vector<double>& row) { write_filled_late(row); });
+  if (monitors_.detector) write_events(monitors_.detector->finish());
+  if (basis_ != nullptr) write_basis(outputs_, *basis_, options_.basis, layout_, model.basis);
+  if (!summarizer_) return;
+  const Findings findings{
+      options_.input == "-" ? "standard input" : std::filesystem::path(options_.input).filename().string(),
+      summary(),
+      model,
+      tally,
+      layout_.channel_names,
+      timestamps_};
+  if (summary_ != nullptr) summary_->write(summary_text(findings));
+  if (report_ != nullptr) report_->write(report_page(findings, *timeline_));
+}
+
+void Results::write_filled_late(const Vector<double>& filled) {
+  write_row(filled_, filled, unfilled_text_.front());
+  unfilled_text_.pop_front();
+}
+
+void Results::write_events(const std::vector<Event>& events) {
+  if (summarizer_) summarizer_->count(events);
+  if (events_ == nullptr) return;
+  for (const Event& event : events) events_->write(event_line(event, layout_.channel_names, timestamps_));
+}
+
+void Results::remember_timestamp(FrameIndex row, const TextCells& text) {
+  timestamps_.add(row, layout_.timestamp(text));
+  if (!timestamps_.crowded()) return;
+  const Summary so_far = summarizer_ ? summary() : Summary{};
+  std::set<std::int64_t> named(so_far.changes.begin(), so_far.changes.end());
+  for (const ScoredRow& worst : so_far.worst_rows) named.insert(worst.row);
+  timestamps_.forget_all_but(named);
+}
+
+/// The summarizer counts from this run's first row, and everything else from the stream's.
+Summary Results::summary() const {
+  Summary summary = summarizer_->summary();
+  for (ScoredRow& worst : summary.worst_rows) worst.row += start_.first_row;
+  return summary;
+}
+
+}  // namespace reprocs::cli

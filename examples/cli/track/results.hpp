@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "engine.hpp"
+#include "examples/cli/report/timeline.hpp"
+#include "monitors.hpp"
+#include "output_set.hpp"
+#include "timestamps.hpp"
+#include "track_options.hpp"
+
+namespace reprocs::cli {
+
+/// Turns each row's step into what the options ask for.
+class Results {
+ public:
+  struct Start {
+    FrameIndex first_row = 0;  ///< Earlier rows were answered by an earlier run.
+    bool live = false;
+    bool resumed = false;
+  };
+
+  /// Opens the outputs. The arguments must outlive this object.
+  Results(const TrackOptions& options, const Layout& layout, Monitors& monitors, const Start& start);
+
+  /// Whether any output needs the steps.
+  [[nodiscard]] bool needs_steps() const { return options_.writes_rows() || monitors_.detector; }
+
+  /// Keeps the text of the block's rows until their steps come.
+  void expect(Block& block);
+  void take(const VectorView<double>& frame, const Step<double>& step);
+  /// Writes what only the end of the stream decides.
+  void finish(const FinalModel& model, const Tally& tally);
+
+  OutputSet& outputs() { return outputs_; }
+
+ private:
+  [[nodiscard]] OutputFile::Mode mode_for(const std::string& path) const;
+  RowWriter* open_rows(const std::string& path, const Layout& layout, bool one_axis = false);
+  void write_filled_late(const Vector<double>& filled);
+  void write_events(const std::vector<Event>& events);
+  void remember_timestamp(FrameIndex row, const TextCells& text);
+  [[nodiscard]] Summary summary() const;
+
+  const TrackOptions& options_;
+  const Layout& layout_;
+  Monitors& monitors_;
+  Start start_;
+  OutputSet outputs_;
+  RowWriter* low_rank_;
+  RowWriter* sparse_;
+  RowWriter* cleaned_;
+  RowWriter* filled_;
+  RowWriter* scores_;
+  OutputFile* basis_;
+  OutputFile* events_;
+  OutputFile* report_;
+  OutputFile* summary_;
+
+  std::deque<TextCells> waiting_text_;
+  std::deque<TextCells> unfilled_text_;
+  Timestamps timestamps_;
+  std::optional<OfflineGapFiller<double>> offline_filler_;
+  std::optional<Summarizer<double>> summarizer_;
+  std::optional<Timeline> timeline_;
+};
+
+}  // namespace reprocs::cli

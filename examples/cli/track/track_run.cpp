@@ -1,0 +1,199 @@
+#include <cmath>
+#include <sstream>
+#include <utility>
+
+#include <reprocs/io/checkpoint.hpp>
+
+#include "examples/cli/messages.hpp"
+#include "examples/cli/progress.hpp"
+#include "examples/cli/report/findings.hpp"
+#include "examples/cli/signals.hpp"
+#include "results.hpp"
+#include "state_file.hpp"
+#include "track_options.hpp"
+
+namespace reprocs::cli {
+namespace {
+
+Resumed start_afresh(const TrackOptions& options, const Layout& layout, bool live) {
+  const Index channels = detail::count(layout.channel_names);
+  Resumed fresh;
+  fresh.engine = make_engine(options.tracker, channels);
+  fresh.state = {options.tracker.method, options.tracker.float32, options.parameters, layout, {}, {}};
+  // A state has every monitor, since the next run may ask for other outputs.
+  const bool saves = !options.state.empty();
+  Monitors& monitors = fresh.state.monitors;
+  if (saves || (!options.filled.empty() && !options.tracker.offline)) monitors.filler.emplace(channels);
+  if (saves || options.needs_summary() || !options.scores.empty()) monitors.scorer.emplace(channels);
+  if (saves || options.needs_summary() || !options.events.empty()) {
+    monitors.detector.emplace(channels, EventOptions{.hold_spikes = !live && !saves});
+  }
+  return fresh;
+}
+
+/// A signal ends the input early, which must not be reported as a fault of the input.
+std::unique_ptr<RowReader> open_unless_stopped(InputFile& input, const ReadOptions& options) {
+  try {
+    return open_reader(input, options);
+  } catch (const DataError&) {
+    if (stop_requested()) throw Interrupted();
+    throw;
+  }
+}
+
+/// Moves rows from the reader through the tracker to the results, and saves the state at the right moments.
+class TrackRun {
+ public:
+  TrackRun(const TrackOptions& options, RowReader& reader, Resumed start, bool resumed)
+      : options_(options),
+        reader_(reader),
+        state_(std::move(start.state)),
+        engine_(std::move(start.engine)),
+        first_row_(engine_->frames() + detail::count(state_.warm_up) / engine_->channels()),
+        saved_rows_(first_row_),
+        results_(options, reader.layout(), state_.monitors, {first_row_, reader.live(), resumed}) {
+    state_.layout = reader.layout();
+    if (results_.needs_steps()) sink_ = [this](const auto& frame, const auto& step) { results_.take(frame, step); };
+    if (saves() && !engine_->ready()) {
+      std::ostringstream bytes;
+      engine_->save(bytes);
+      unstarted_tracker_ = bytes.str();
+      const std::vector<double> earlier_rows = std::exchange(state_.warm_up, {});
+      push(earlier_rows.data(), detail::count(earlier_rows) / engine_->channels());
+    }
+  }
+
+  void read_all(InputFile& input) {
+    if (reader_.live()) input.while_waiting([this] { save_if_due(); });
+    for (Block block; !abandoned() && read(block);) {
+      if (stop_requested() && !reader_.live()) break;
+      if (sink_) results_.expect(block);
+      push(block.values.data(), static_cast<Index>(block.rows));
+      if (reader_.live()) {
+        results_.outputs().flush();
+        save_if_due();
+      }
+      progress_.update(rows(), input.fraction_read());
+    }
+    if (stop_requested() && !reader_.live()) throw Interrupted();
+  }
+
+  void finish() {
+    const bool warming_up = !engine_->ready();
+    if (!warming_up) engine_->finish(sink_);
+    // A file's state moves on last, so that a failed run can be repeated. A live stream cannot be repeated.
+    std::optional<OutputFile> state_file;
+    if (saves()) write_state(state_file.emplace(options_.state));
+    if (saves() && reader_.live()) state_file->commit();
+
+    const bool can_wait = saves() && warming_up && options_.prints_summary();
+    if (warming_up && !can_wait) engine_->finish(sink_);
+    const FinalModel model = can_wait ? FinalModel{} : engine_->model();
+    progress_.erase();
+    if (!can_wait) results_.finish(model, engine_->tally());
+    results_.outputs().commit();
+    if (saves()) state_file->commit();
+    if (!results_.outputs().any_reader_gone()) say_goodbye(model, warming_up, can_wait);
+  }
+
+ private:
+  [[nodiscard]] bool saves() const { return !options_.state.empty(); }
+  [[nodiscard]] FrameIndex rows() const { return engine_->frames() - first_row_; }
+
+  /// A closed pipe ends a live run. A file is read to its end while anything else still needs it.
+  bool abandoned() {
+    const OutputSet& outputs = results_.outputs();
+    return reader_.live() ? outputs.any_reader_gone() : outputs.all_readers_gone() && !saves();
+  }
+
+  bool read(Block& block) {
+    try {
+      return reader_.read(block);
+    } catch (const DataError&) {
+      if (reader_.live()) save();
+      if (stop_requested() && !reader_.live()) throw Interrupted();
+      throw;
+    }
+  }
+
+  void push(const double* values, Index count) {
+    engine_->push(Eigen::Map<const Matrix<double>>(values, engine_->channels(), count), sink_);
+    if (engine_->ready()) {
+      state_.warm_up = std::vector<double>();
+    } else if (saves()) {
+      state_.warm_up.insert(state_.warm_up.end(), values, values + count * engine_->channels());
+    }
+  }
+
+  void save_if_due() {
+    if (progress_.seconds() >= saved_at_ + options_.save_every) save();
+  }
+
+  /// Offline, the monitors lag behind the tracker until the end, so only then is there a state to save.
+  void save() {
+    if (!saves() || options_.tracker.offline || engine_->frames() == saved_rows_) return;
+    OutputFile file(options_.state);
+    write_state(file);
+    file.commit();
+    saved_rows_ = engine_->frames();
+    saved_at_ = progress_.seconds();
+  }
+
+  void write_state(OutputFile& file) const {
+    std::ostringstream bytes;
+    reprocs::save(state_, bytes);
+    if (engine_->ready()) {
+      engine_->save(bytes);
+    } else {
+      bytes << unstarted_tracker_;
+    }
+    file.write(bytes.view());
+    file.flush();
+  }
+
+  void say_goodbye(const FinalModel& model, bool warming_up, bool unanswered) const {
+    const std::string size = concat(count_of(rows(), "row"), " of ", count_of(engine_->channels(), "channel"));
+    if (unanswered) {
+      note(size + " saved; the tracker is still warming up");
+      return;
+    }
+    if (warming_up) note("the input ended during the warm-up, so the results rest on few rows");
+    if (!options_.prints_summary()) {
+      for (const std::string& caveat : caveats(engine_->tally())) note(caveat);
+    }
+    note(concat(size, " in ", std::round(100 * progress_.seconds()) / 100, " s: rank ", model.basis.cols(), ", ",
+                count_of(engine_->tally().changes, "change")));
+  }
+
+  const TrackOptions& options_;
+  RowReader& reader_;
+  RunState state_;
+  std::unique_ptr<Engine> engine_;
+  FrameIndex first_row_;
+  FrameIndex saved_rows_;
+  Results results_;
+  StepSink sink_;
+  std::string unstarted_tracker_;
+  ProgressLine progress_{"row"};
+  double saved_at_ = 0;
+};
+
+}  // namespace
+
+void run_track(TrackOptions options) {
+  std::optional<Resumed> resumed = read_state_file(options);
+  if (!options.state.empty()) StagedFile{options.state};  // A state that cannot be saved is refused now, not hours on.
+  if (resumed) {
+    options.read.saved = resumed->state.layout;
+    options.tracker.float32 = resumed->state.float32;
+  }
+  InputFile input(options.input);
+  const std::unique_ptr<RowReader> reader = open_unless_stopped(input, options.read);
+  TrackRun run(options, *reader,
+               resumed ? std::move(*resumed) : start_afresh(options, reader->layout(), reader->live()),
+               resumed.has_value());
+  run.read_all(input);
+  run.finish();
+}
+
+}  // namespace reprocs::cli

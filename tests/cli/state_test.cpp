@@ -1,0 +1,99 @@
+#include <algorithm>
+
+#include "plant.hpp"
+
+namespace reprocs::cli::testing {
+namespace {
+
+class StateFile : public Plant {
+ protected:
+  /// Tracks some rows of the plant as a file of their own.
+  std::string track_part(Index first, Index end, const std::string& arguments) {
+    put("part.csv", header() + csv(first, end));
+    return track("part.csv --state model " + arguments);
+  }
+};
+
+TEST_F(StateFile, ARunCutAnywhereGoesOnAsIfWhole) {
+  for (const std::string method : {"", "--method norst --rank 3 --train 100 --threshold 2 --float32"}) {
+    const std::string events =
+        track("plant.csv --state whole --cleaned c.npy --filled f.npy --scores a.npy --events - " + method);
+    for (const Index cut : {Index{60}, Index{313}, fault_row + 2}) {
+      SCOPED_TRACE(method + " cut at " + std::to_string(cut));
+      track_part(0, cut, method);
+      const std::string later = track_part(cut, rows, "--cleaned c2.npy --filled f2.npy --scores a2.npy --events -");
+      for (const std::string name : {"c", "f", "a"}) {
+        EXPECT_TRUE(load(name + "2.npy").values == load(name + ".npy").values.bottomRows(rows - cut)) << name;
+      }
+      EXPECT_THAT(later, HasSubstr("fault_began"));
+      EXPECT_THAT(events, ::testing::EndsWith(later));
+      std::filesystem::remove(path("model"));
+    }
+    std::filesystem::remove(path("whole"));
+  }
+}
+
+TEST_F(StateFile, ColumnsAreMatchedByName) {
+  track_part(0, 300, "");
+  std::reverse(order.begin(), order.end());
+  std::erase(order, 20);
+  const std::string events = track_part(300, 450, "--events - --low-rank l.npy");
+  EXPECT_THAT(digest(events), ElementsAre("400 outlier pump7"));
+  EXPECT_LT((load("l.npy").values - truth(Eigen::seqN(300, 150), order)).cwiseAbs().maxCoeff(), 5 * noise);
+}
+
+TEST_F(StateFile, ANewColumnPassesThrough) {
+  order.pop_back();
+  track_part(0, 300, "");
+  order.insert(order.begin(), 23);
+  put("part.csv", header() + csv(300, 310));
+  EXPECT_THAT(run("track part.csv --state model --sparse s.csv").err, HasSubstr("does not track: \"pump23\""));
+  EXPECT_EQ(load("s.csv").values(0, 0), observed(300, 23));
+}
+
+TEST_F(StateFile, AMismatchIsRefusedAndTheStateKept) {
+  track_part(0, 300, "--sensitivity 1.2");
+  const std::string saved = get("model");
+  put("other.csv", "a,b\n1,2\n");
+  put("narrow.csv", "1,2\n");
+  EXPECT_THAT(run("track other.csv --state model").err, HasSubstr("another table"));
+  EXPECT_THAT(run("track narrow.csv --state model").err, HasSubstr("2 channels, but the saved state has 24"));
+  for (const std::string option : {"--method norst", "--float32", "--sensitivity 2", "--rank 3"}) {
+    const Outcome outcome = run("track part.csv --state model " + option);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr("cannot go on with " + option));
+  }
+  EXPECT_EQ(get("model"), saved);
+  track_part(300, 310, "--method adaptive --sensitivity 1.20");
+}
+
+TEST_F(StateFile, ADamagedStateIsRefusedAndKept) {
+  track_part(0, 300, "");
+  const std::string saved = get("model");
+  std::string flipped = saved;
+  flipped[saved.size() - 100] ^= 1;
+  for (const std::string& damaged : {saved.substr(0, saved.size() / 2), flipped, get("plant.csv"), std::string()}) {
+    put("model", damaged);
+    const Outcome outcome = run("track part.csv --state model");
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasSubstr("cannot resume from model"));
+    EXPECT_EQ(get("model"), damaged);
+  }
+}
+
+TEST_F(StateFile, AFullDiskKeepsTheOldStateAndOutputs) {
+  track_part(0, 300, "--scores a.csv");
+  const std::string before = get("model") + get("a.csv");
+  put("part.csv", header() + csv(300, 310));
+  EXPECT_EQ(Process(path("."), "track part.csv --state model --scores a.csv", 5000).wait().status, 1);
+  EXPECT_EQ(get("model") + get("a.csv"), before);
+}
+
+TEST_F(StateFile, AFrozenModelStaysAsItIs) {
+  track_part(0, 300, "--basis before.npy");
+  track_part(300, rows, "--freeze --basis after.npy");
+  EXPECT_EQ(get("after.npy"), get("before.npy"));
+}
+
+}  // namespace
+}  // namespace reprocs::cli::testing
