@@ -11,6 +11,7 @@
 
 #include <reprocs/sim/sim.hpp>
 
+#include "examples/cli/formats/row_reader.hpp"
 #include "examples/cli/formats/row_writer.hpp"
 #include "examples/cli/messages.hpp"
 #include "examples/cli/track/engine.hpp"

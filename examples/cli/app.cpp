@@ -1,6 +1,5 @@
 #include "app.hpp"
 
-#include <csignal>
 #include <new>
 
 #include "messages.hpp"
@@ -34,7 +33,7 @@ int run_app(CLI::App& app, int argc, char** argv) {
     return fail_with(bad_data_status, "out of memory");
   } catch (const Interrupted& error) {
     note(error.what());
-    static_cast<void>(std::raise(stop_signal()));  // Ending by the signal lets a calling script stop too.
+    end_by_stop_signal();
     return bad_data_status;
   } catch (const std::exception& error) {
     return fail_with(bad_data_status, error.what());

@@ -23,6 +23,11 @@ struct DataError : std::runtime_error {
   explicit DataError(const Parts&... parts) : std::runtime_error(concat(parts...)) {}
 };
 
+/// A fault of a table as a whole. The reader adds the file's name.
+struct TableError : DataError {
+  using DataError::DataError;
+};
+
 /// A command line that cannot be carried out: exit status 2.
 struct UsageError : std::runtime_error {
   template <class... Parts>

@@ -4,7 +4,7 @@
 
 namespace reprocs::cli {
 
-/// Turns SIGINT, SIGTERM and SIGHUP into a request to stop; the same signal again ends the process at once.
+/// Turns SIGINT, SIGTERM and SIGHUP into a request to stop; another, a second or more later, ends the process.
 /// A closed pipe or a file size limit then fails the write instead of killing the process. `main` calls it.
 void catch_signals();
 
@@ -12,6 +12,9 @@ void catch_signals();
 int stop_signal();
 
 inline bool stop_requested() { return stop_signal() != 0; }
+
+/// Ends the process as that signal would have, so that a calling script stops too.
+void end_by_stop_signal();
 
 /// Abandons a run on a request to stop. Unfinished outputs are removed, and `main` ends by that signal.
 struct Interrupted : std::runtime_error {

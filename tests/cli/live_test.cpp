@@ -53,6 +53,8 @@ TEST_F(Live, ASignalSavesTheStateAndFinishesTheOutputs) {
     lead_in(process, 310);
     process.send(csv(310, 311).substr(0, csv(310, 311).size() - 15));  // Its last number is cut.
     process.signal(signal);
+    std::this_thread::yield();
+    process.signal(signal);  // As `timeout` does.
     EXPECT_EQ(process.wait().status, 0);
     EXPECT_EQ(load("s.npy").values.rows(), 310);
     EXPECT_EQ(rows_in_state(), 310);

@@ -44,7 +44,7 @@ TEST_F(TableForms, EveryWayOfSavingGivesTheSameValuesAndNames) {
 }
 
 TEST_F(TableForms, WithoutAHeaderColumnsGoByPosition) {
-  for (const std::string title : {"", "Pump test\n", "# run 4\n"}) {
+  for (const std::string title : {"", "Pump test\n", "# run 4\n", "Pump test,,\n,,\n"}) {
     const Table table = parse(title + "1234.5,-2,0.25\n7,,0.001\n-0.5,12,3\n");
     EXPECT_THAT(table.values, SameAs(readings));
     EXPECT_THAT(table.layout.channel_names, ElementsAre("0", "1", "2"));

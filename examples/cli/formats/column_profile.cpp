@@ -104,14 +104,14 @@ void explain_column(const Layout& layout, const std::vector<Record>& rows, std::
   if (example == rows.end()) return;
   const std::string cell = in_quotes(example->cells[column]);
   if (kind == ColumnKind::counter) {
-    throw DataError("the first column (", cell, " to ", in_quotes(rows.back().cells[column]),
-                    ") runs like a clock or an index; give --time ", name,
-                    " if it is one, or --no-time if it is a sensor");
+    throw TableError("the first column (", cell, " to ", in_quotes(rows.back().cells[column]),
+                     ") runs like a clock or an index; give --time ", name,
+                     " if it is one, or --no-time if it is a sensor");
   }
   if (kind == ColumnKind::with_units) {
-    throw DataError("line ", example->line, ", column ", column + 1, " (", name, "): ", cell,
-                    " has a unit or a mark beside its number; remove those, or leave the column out with --drop ",
-                    name);
+    throw TableError("line ", example->line, ", column ", column + 1, " (", name, "): ", cell,
+                     " has a unit or a mark beside its number; remove those, or leave the column out with --drop ",
+                     name);
   }
   note(kind == ColumnKind::text
            ? concat("column ", name, " holds text such as ", cell, ", so it is not tracked")

@@ -20,7 +20,7 @@ enum class ColumnKind {
 /// What a column holds, judging by its name and some rows.
 ColumnKind profile_column(const Layout& layout, const std::vector<Record>& rows, std::size_t column);
 
-/// Tells the user what was assumed about a column, or throws DataError where an assumption is not safe.
+/// Tells the user what was assumed about a column, or throws TableError where an assumption is not safe.
 void explain_column(const Layout& layout, const std::vector<Record>& rows, std::size_t column, ColumnKind kind);
 
 }  // namespace reprocs::cli

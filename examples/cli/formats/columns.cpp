@@ -66,7 +66,7 @@ void number_channels(Layout& layout, const std::vector<bool>& channels) {
     layout.channel_of[column] = channels[column] ? layout.channels() : Layout::passes_through;
     if (channels[column]) layout.channel_names.push_back(layout.name(column));
   }
-  if (layout.channels() == 0) throw DataError("no column of numbers is left among ", list_of(column_names(layout)));
+  if (layout.channels() == 0) throw TableError("no column of numbers is left among ", list_of(column_names(layout)));
 }
 
 void match_by_name(Layout& layout, const std::vector<bool>& channels, const Layout& saved) {
@@ -85,8 +85,8 @@ void match_by_name(Layout& layout, const std::vector<bool>& channels, const Layo
   std::vector<std::string> absent;
   for (const auto& [name, channel] : unmatched) absent.push_back(name);
   if (2 * absent.size() > saved.channels()) {
-    throw DataError("the saved state is of another table: of its ", saved.channels(),
-                    " channels, there is no column for ", list_of(absent));
+    throw TableError("the saved state is of another table: of its ", saved.channels(),
+                     " channels, there is no column for ", list_of(absent));
   }
   if (!absent.empty()) note("treating as gaps the saved channels that have no column: " + list_of(absent));
   if (!added.empty()) note("leaving out the columns that the saved state does not track: " + list_of(added));
@@ -101,7 +101,7 @@ void match_by_position(Layout& layout, const std::vector<bool>& channels, const 
   }
   number_channels(layout, channels);
   if (layout.channels() != saved.channels()) {
-    throw DataError("the input has ", layout.channels(), " channels, but the saved state has ", saved.channels());
+    throw TableError("the input has ", layout.channels(), " channels, but the saved state has ", saved.channels());
   }
 }
 

@@ -98,10 +98,10 @@ void find_decimal_mark(const std::vector<Record>& records, const ReadOptions& op
   } else if (options.saved && options.saved->dialect.decimal_known) {
     dialect.decimal = options.saved->dialect.decimal;
   } else if (doubtful) {
-    throw DataError("line ", doubtful->number, ": ", in_quotes(doubtful->text),
-                    " can be read two ways; say which with ", "--decimal point (",
-                    *parse_number(doubtful->text, with_point), ") or --decimal comma (",
-                    *parse_number(doubtful->text, with_comma), ")");
+    throw TableError("line ", doubtful->number, ": ", in_quotes(doubtful->text),
+                     " can be read two ways; say which with ", "--decimal point (",
+                     *parse_number(doubtful->text, with_point), ") or --decimal comma (",
+                     *parse_number(doubtful->text, with_comma), ")");
   } else {
     dialect.decimal_known = false;
   }

@@ -15,7 +15,7 @@ char find_delimiter(const std::vector<Line>& sample, bool one_line_each);
 /// The number of cells in the records that hold the most numbers; 0 if there are no numbers.
 std::size_t usual_width(const std::vector<Record>& records);
 
-/// Sets the decimal mark from the cells that can be read only one way. Throws DataError if all can be read two ways.
+/// Sets the decimal mark from the cells that can be read only one way. Throws TableError if all can be read two ways.
 void find_decimal_mark(const std::vector<Record>& records, const ReadOptions& options, Dialect& dialect);
 
 }  // namespace reprocs::cli

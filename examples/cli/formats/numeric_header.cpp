@@ -82,12 +82,12 @@ bool is_numeric_header(const std::vector<Record>& records, std::size_t first, co
 
   constexpr std::string_view choice = "; give --header if the line names the columns, or --no-header if it is data";
   if (!named.empty()) {
-    throw DataError("line ", record.line, ", column ", named.front() + 1, ": ", in_quotes(record.cells[named.front()]),
-                    " is not a number, though most of the line is", choice);
+    throw TableError("line ", record.line, ", column ", named.front() + 1, ": ", in_quotes(record.cells[named.front()]),
+                     " is not a number, though most of the line is", choice);
   }
   if (looks_like_ids(record, rest, numeric.size(), dialect)) {
-    throw DataError("line ", record.line, " holds numbers (", list_of(record.cells), "), but unlike those under it",
-                    choice);
+    throw TableError("line ", record.line, " holds numbers (", list_of(record.cells), "), but unlike those under it",
+                     choice);
   }
   return false;
 }

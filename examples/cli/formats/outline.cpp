@@ -19,7 +19,7 @@ class OutlineSearch {
  public:
   OutlineSearch(std::vector<Record> records, const Dialect& dialect, const ReadOptions& options)
       : records_(std::move(records)), dialect_(dialect), options_(options), width_(usual_width(records_)) {
-    if (width_ > most_table_columns) throw DataError("more than ", most_table_columns, " columns, which is the limit");
+    if (width_ > most_table_columns) throw TableError("more than ", most_table_columns, " columns, which is the limit");
     drop_trailing_delimiters();
     find_first_full_row();
     find_numeric_columns();
@@ -30,8 +30,8 @@ class OutlineSearch {
     outline.width = width_;
     const std::optional<std::size_t> header = find_header();
     std::size_t first = header ? *header + 1 : 0;
-    while (first < first_full_ && is_remark(records_[first], header.has_value())) ++first;
-    if (first == records_.size()) throw DataError("there are no rows under the header");
+    while (first < first_full_ && is_remark(first, header.has_value())) ++first;
+    if (first == records_.size()) throw TableError("there are no rows under the header");
 
     if (header) outline.header = as_header(records_[*header]).cells;
     outline.header.resize(header ? width_ : 0);
@@ -72,7 +72,7 @@ class OutlineSearch {
     for (const Record& record : records_) numbers.push_back(is_row(record) ? count(record, CellKind::number) : 0);
     const std::size_t most = numbers.empty() ? 0 : *std::max_element(numbers.begin(), numbers.end());
     if (most == 0) {
-      throw DataError("found no rows of numbers; --delimiter, --decimal and --skip-lines say how a table is written");
+      throw TableError("found no rows of numbers; --delimiter, --decimal and --skip-lines say how a table is written");
     }
     while (2 * numbers[first_full_] < most) ++first_full_;
   }
@@ -133,15 +133,17 @@ class OutlineSearch {
     const std::size_t names = count(record, CellKind::text);
     if (dialect_.delimiter == ' ' || fits(record, width_) || is_comment(record, width_)) return;
     if (names < 2 || 2 * names < width_ || count(record, CellKind::number) > 0) return;
-    throw DataError("line ", record.line, " has ", record.cells.size(), " names, but the rows under it have ", width_,
-                    " cells; if it is not a header, give --no-header");
+    throw TableError("line ", record.line, " has ", record.cells.size(), " names, but the rows under it have ", width_,
+                     " cells; if it is not a header, give --no-header");
   }
 
   /// A title, a comment, a line of units or a rule, as against a row with many gaps.
-  [[nodiscard]] bool is_remark(const Record& record, bool under_header) const {
+  [[nodiscard]] bool is_remark(std::size_t position, bool under_header) const {
+    const Record& record = records_[position];
     if (is_comment(record, width_) || !record.closed) return true;
     const bool has_numbers = count(record, CellKind::number) > 0;
     if (under_header && has_numbers) return false;
+    if (!under_header && position > 0 && fits(record, 0)) return true;  // An empty row below a title.
     return count(record, CellKind::text) > 0 || (!has_numbers && !fits(record, width_));
   }
 

@@ -19,7 +19,7 @@ struct Outline {
   std::vector<Record> rows;           ///< The well-formed data rows of the sample.
 };
 
-/// Throws DataError if there are no numbers, or if the first row may be either a header or data.
+/// Throws TableError if there are no numbers, or if the first row may be either a header or data.
 Outline find_outline(std::vector<Record> records, const Dialect& dialect, const ReadOptions& options);
 
 /// Whether the record has `width` cells, apart from empty ones at its end.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "cells.hpp"
 #include "examples/cli/messages.hpp"
@@ -15,8 +16,7 @@ constexpr double gap_value = std::numeric_limits<double>::quiet_NaN();
 Layout read_named_start(const std::string& name, LineReader& lines, const ReadOptions& options, bool live) {
   try {
     return read_table_start(lines, options, live);
-  } catch (const DataError& error) {
-    if (std::string_view(error.what()).find(name) != std::string_view::npos && name.size() > 3) throw;
+  } catch (const TableError& error) {
     throw DataError(name, ": ", error.what());
   }
 }
@@ -95,7 +95,7 @@ bool TableReader::is_filler(const Row& row) const {
   if (!row.closed) return false;
   const bool whole = row.cells >= layout_.columns() && !row.overfull;
   if (begins_comment(row.first_cell, whole)) return true;
-  if (row.names > 0 && whole && 2 * row.names > layout_.columns()) return true;
+  if (whole && 2 * row.names > layout_.columns()) return true;
   const bool blank =
       row.numbers == 0 && !row.bad_column && !row.overfull &&
       std::all_of(row.text.begin(), row.text.end(), [](const std::string& cell) { return cell.empty(); });
@@ -111,8 +111,8 @@ void TableReader::check(Row& row) {
                       : concat("line ", row.line, " opens a quote that is not closed"),
            "");
   } else if (row.bad_column) {
-    const bool has_mark =
-        has_digit(row.bad_cell) && row.bad_cell.find_first_not_of("+-0123456789.,") == std::string::npos;
+    const Dialect other_mark{.decimal = layout_.dialect.decimal == '.' ? ',' : '.', .decimal_known = true};
+    const bool has_mark = parse_number(row.bad_cell, other_mark) || parse_number(row.bad_cell, {.decimal_known = true});
     reject(concat(place(row.line, *row.bad_column), in_quotes(row.bad_cell), " is not a finite number"),
            has_mark ? "--decimal names the decimal mark, and " : "--drop leaves a column out, and ");
   } else if (!layout_.time_columns.empty()) {
@@ -122,6 +122,8 @@ void TableReader::check(Row& row) {
       reject(concat(place(row.line, layout_.time_columns.front()), in_quotes(stamp), " is not a time"), "");
     }
     stamps_have_digits_ = stamps_have_digits_ || has_digit(stamp);
+  } else if (row.numbers == 0 && !std::exchange(saw_empty_row_, true)) {
+    note(concat(name_, ": line ", row.line, " has no values; it and any like it count as rows of gaps"));
   }
 }
 

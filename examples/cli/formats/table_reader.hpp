@@ -53,6 +53,7 @@ class TableReader final : public RowReader {
   CellSplitter splitter_;
   std::size_t text_columns_;
   bool stamps_have_digits_ = false;
+  bool saw_empty_row_ = false;
   std::int64_t problems_ = 0;
 };
 

@@ -29,7 +29,7 @@ class Sampler {
       if (!line) break;
       if (lines_.number() > options_.skip_lines) add(*line);
     }
-    if (sample_.empty()) throw DataError("there are no rows");
+    if (sample_.empty()) throw TableError("there are no rows");
     if (!delimiter_) delimiter_ = find_delimiter(sample_, live_);
     return std::move(sample_);
   }
@@ -39,8 +39,9 @@ class Sampler {
  private:
   void add(std::string_view line) {
     if (sample_.empty() && line.find('\0') != std::string_view::npos) {
-      throw DataError("this is neither a text table nor a .npy file",
-                      line.starts_with("PK") ? "; save a .npz file's array as .npy, or a workbook's sheet as CSV" : "");
+      throw TableError(
+          "this is neither a text table nor a .npy file",
+          line.starts_with("PK") ? "; save a .npz file's array as .npy, or a workbook's sheet as CSV" : "");
     }
     if (sample_.empty() && line.size() == 5 && line.starts_with("sep=")) {  // Excel's way to name the delimiter.
       delimiter_ = delimiter_.value_or(line.back());
@@ -85,13 +86,13 @@ std::vector<Line> transposed(std::vector<Line> table, LineReader& lines, char de
     table.push_back({lines.number(), std::string(*line)});
   const std::vector<Record> records = split_records(table, delimiter, false);
   const std::size_t width = usual_width(records);
-  if (width > most_table_columns) throw DataError("more than ", most_table_columns, " columns, which is the limit");
+  if (width > most_table_columns) throw TableError("more than ", most_table_columns, " columns, which is the limit");
   std::vector<Line> columns(width);
   bool begun = false;
   for (const Record& record : records) {
     if (is_comment(record, width) || (!begun && record.cells.size() == 1 && width > 1)) continue;
     if (!fits(record, width)) {
-      throw DataError("line ", record.line, " has ", record.cells.size(), " cells, but the others have ", width);
+      throw TableError("line ", record.line, " has ", record.cells.size(), " cells, but the others have ", width);
     }
     for (std::size_t column = 0; column < width; ++column) {
       columns[column].number = static_cast<std::int64_t>(column) + 1;

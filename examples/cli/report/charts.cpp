@@ -85,7 +85,7 @@ std::string score_chart(const Timeline& timeline) {
   double highest = 1;
   for (const Timeline::Span& span : timeline.spans()) highest = std::max(highest, scores.emplace_back(span.score));
   const Decades axis(0.1, highest);
-  std::transform(scores.begin(), scores.end(), scores.begin(), axis);
+  for (double& score : scores) score = score > 0 ? axis(score) : std::nan("");  // The first rows have no score.
   Chart chart("The anomaly score over time", page_width, 170);
   axis.draw(chart);
   draw_time_axis(chart, timeline);

@@ -32,10 +32,11 @@ th, td { padding: 2px 16px 2px 0; text-align: left; border-bottom: 1px solid #e1
 svg { display: block; width: 100% }
 text { font-size: 11px; fill: #566270 }
 path { fill: none; stroke-linecap: round; stroke-linejoin: round }
+rect { shape-rendering: crispEdges }
 .plot { fill: #f7f8fa }
 .grid { stroke: #dde2e8 }
-.observed { stroke: #1f5fa8; stroke-width: 1.3 }
-.expected { stroke: #e08a00; stroke-width: 1.3 }
+.observed { stroke: #1f5fa8; stroke-width: 1.5 }
+.expected { stroke: #f0a020; stroke-width: 1 }
 .change { stroke: #7a3fb0; stroke-width: 1.5; stroke-dasharray: 5 4 }
 .noise { stroke: #1d2733; stroke-dasharray: 5 4 }
 .outlier { fill: #c8202f }

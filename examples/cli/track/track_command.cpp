@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <limits>
 #include <map>
 #include <memory>
@@ -19,6 +20,15 @@ constexpr const char* input_group = "Reading the input (each is worked out if le
 template <class Value>
 CLI::Option* add_value(CLI::App& app, const char* name, const char* placeholder, Value& value, const char* help) {
   return app.add_option(name, value, help)->option_text(placeholder);
+}
+
+/// Two flags of opposite meanings.
+void add_switch(CLI::App& app, std::optional<bool>& value, const char* yes, const char* yes_help, const char* no,
+                const char* no_help) {
+  const auto turn_on = [&value] { value = true; };
+  const auto turn_off = [&value] { value = false; };
+  app.add_flag_callback(yes, turn_on, yes_help)->option_text(" ");
+  app.add_flag_callback(no, turn_off, no_help)->option_text(" ")->excludes(yes);
 }
 
 void add_choice(CLI::App& app, const char* name, const char* placeholder, std::optional<char>& value,
@@ -79,12 +89,8 @@ void add_input_options(CLI::App& app, ReadOptions& read) {
       ->delimiter(',')
       ->allow_extra_args(false);
   add_value(app, "--time", "COLUMN", read.time, "The column of times or row numbers");
-  app.add_flag("--no-time", read.no_time, "No column holds the time")->excludes("--time");
-  app.add_flag_callback(
-      "--header", [&read] { read.header = true; }, "The first row names the columns");
-  app.add_flag_callback(
-         "--no-header", [&read] { read.header = false; }, "The first row is data")
-      ->excludes("--header");
+  app.add_flag("--no-time", read.no_time, "No column holds the time")->option_text(" ")->excludes("--time");
+  add_switch(app, read.header, "--header", "The first row names the columns", "--no-header", "The first row is data");
   add_choice(app, "--delimiter", "NAME", read.delimiter,
              {{"comma", ','},
               {",", ','},
@@ -100,11 +106,8 @@ void add_input_options(CLI::App& app, ReadOptions& read) {
   add_value(app, "--skip-lines", "N", read.skip_lines, "Lines to pass over at the top")
       ->check(CLI::Range(std::int64_t{0}, std::numeric_limits<std::int64_t>::max()));
   app.add_flag("--transpose", read.transpose, "The input's rows are channels, and its columns are time");
-  app.add_flag_callback(
-      "--lenient", [&read] { read.lenient = true; }, "Treat what cannot be read as gaps (a pipe's default)");
-  app.add_flag_callback(
-         "--strict", [&read] { read.lenient = false; }, "Stop at what cannot be read (a file's default)")
-      ->excludes("--lenient");
+  add_switch(app, read.lenient, "--lenient", "Treat what cannot be read as gaps (a pipe's default)", "--strict",
+             "Stop at what cannot be read (a file's default)");
 }
 
 /// The parameters that were given, as a saved state records them.
@@ -148,7 +151,9 @@ void require_usable_outputs(const TrackOptions& options) {
 void add_track_command(CLI::App& app) {
   const auto options = std::make_shared<TrackOptions>();
   CLI::App& track = *app.add_subcommand("track", "Find the outliers, gaps and changes in a table whose rows are time");
-  track.add_option("input", options->input, "A text table or a .npy file; - is standard input")->required();
+  track.add_option("input", options->input, "A text table or a .npy file; - is standard input")
+      ->option_text(" ")
+      ->required();
   add_output_options(track, *options);
   add_tracker_options(track, options->tracker);
   add_input_options(track, options->read);
