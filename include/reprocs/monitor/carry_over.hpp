@@ -18,26 +18,29 @@ struct Query {
   double estimate = 0;  ///< From the cross-section.
   double mean = 0;
   double error = 0;  ///< The cross-section's usual absolute error on this channel.
+  double seen = 1;   ///< The share of the row that the estimate rests on.
 };
 
-/// The second stage of filling: corrects a cross-section estimate by the channel's own trace. There is a regression
-/// for each channel and each octave of the gap's age. Any observed value can train any of them, paired with a trace
-/// from that long before, so the weights are right before the first real gap comes.
-class CarryOver {
+/// Corrects an estimate by the channel's own trace, with a regression for each channel and each octave of the gap's
+/// age. Any observed value can train any of them, paired with a trace from that long before, so the weights are right
+/// before the first real gap comes.
+class AgeRegressions {
  public:
   static constexpr Index octaves = 7;
 
-  CarryOver() = default;
-  explicit CarryOver(Index channels) : cells_(static_cast<std::size_t>(channels * octaves)) {}
+  AgeRegressions() = default;
+  explicit AgeRegressions(Index channels) : cells_(static_cast<std::size_t>(channels * octaves)) {}
 
   [[nodiscard]] Index channels() const { return count(cells_) / octaves; }
 
-  [[nodiscard]] double predict(const Query& query, const Trace& trace) const {
-    if (trace.samples == 0) return query.estimate;
-    const double correction = at(cells_, position(query, trace)).weights.dot(terms(query, trace, 0).head<features>());
-    // Weights learned in a rougher spell must not spoil an estimate that has since become good.
-    const double limit = 2 * trace.residuals.abs().maxCoeff() + 8 * query.error;
-    return query.estimate + std::clamp(correction, -limit, limit);
+  [[nodiscard]] double correction(const Query& query, const Trace& trace) const {
+    return at(cells_, position(query, trace)).weights.dot(terms(query, trace, 0).head<features>());
+  }
+
+  /// The mean absolute error so far, in units of `query.error`; it starts at 1.
+  [[nodiscard]] double mean_miss(const Query& query, const Trace& trace) const {
+    const Cell& cell = at(cells_, position(query, trace));
+    return (cell.misses + 4) / (cell.samples + 4);
   }
 
   /// One step of reweighted least squares toward the least absolute error.
@@ -50,11 +53,12 @@ class CarryOver {
     const double doubt = std::max({miss, 0.3, sample.squaredNorm() / 160});
     cell.gram.noalias() += (weight / doubt * sample) * sample.transpose();
     cell.samples += weight;
+    cell.misses += weight * std::min(miss, 10.0);
   }
 
   /// Solves the regressions, each drawn toward the average of all channels. Then keeps `kept` of what it has seen.
   void refit(double kept) {
-    constexpr double pooled_samples = 100;
+    constexpr double pooled_samples = 40;
     for (Index octave = 0; octave < octaves; ++octave) {
       Cell pool;
       for (Index i = octave; i < count(cells_); i += octaves) {
@@ -83,6 +87,7 @@ class CarryOver {
     Gram gram = Gram::Zero();
     Weights weights = Weights::Zero();
     double samples = 0;
+    double misses = 0;
 
     void solve(const Gram& prior, double kept) {
       const Gram total = gram + prior;
@@ -91,11 +96,12 @@ class CarryOver {
       weights = system.llt().solve(total.col(features).head<features>());
       gram *= kept;
       samples *= kept;
+      misses *= kept;
     }
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(gram, weights, samples);
+      archive(gram, weights, samples, misses);
     }
   };
 
@@ -115,6 +121,59 @@ class CarryOver {
   }
 
   std::vector<Cell> cells_;
+};
+
+/// The second stage of filling. One set of regressions corrects the cross-section's estimate. The other starts from
+/// the channel's last value, and takes over when the whole row is missing, or where it has done clearly better.
+class CarryOver {
+ public:
+  static constexpr Index octaves = AgeRegressions::octaves;
+
+  CarryOver() = default;
+  explicit CarryOver(Index channels) : sighted_(channels), blind_(channels) {}
+
+  [[nodiscard]] Index channels() const { return sighted_.channels(); }
+
+  [[nodiscard]] double predict(const Query& query, const Trace& trace) const {
+    if (trace.samples == 0) return query.estimate;
+    if (blind_.mean_miss(query, trace) < 0.9 * sighted_.mean_miss(query, trace)) return forecast(query, trace);
+    // Weights learned in a rougher spell must not spoil an estimate that has since become good.
+    const double limit = 2 * trace.residuals.abs().maxCoeff() + 8 * query.error;
+    return query.estimate + std::clamp(sighted_.correction(query, trace), -limit, limit);
+  }
+
+  /// From the channel's trace alone.
+  [[nodiscard]] double forecast(const Query& query, const Trace& trace) const {
+    return trace.samples == 0 ? query.estimate : trace.values[0] + blind_.correction(blinded(query, trace), trace);
+  }
+
+  void train(const Query& query, const Trace& trace, double value) {
+    sighted_.train(query, trace, value, square(query.seen));
+  }
+
+  void train_blind(const Query& query, const Trace& trace, double value) {
+    blind_.train(blinded(query, trace), trace, value, 1);
+  }
+
+  void refit(double kept) {
+    sighted_.refit(kept);
+    blind_.refit(kept);
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(sighted_, blind_);
+    archive.expect(blind_.channels() == channels(), "the filling weights");
+  }
+
+ private:
+  static Query blinded(Query query, const Trace& trace) {
+    query.estimate = trace.values[0];
+    return query;
+  }
+
+  AgeRegressions sighted_;
+  AgeRegressions blind_;
 };
 
 }  // namespace reprocs::detail

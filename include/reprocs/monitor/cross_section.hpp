@@ -17,6 +17,7 @@ struct RowEstimate {
   Values completed;    ///< The trusted values, and a first guess for the others.
   Values trusted;      ///< 1 where a value was observed and is no gross outlier, else 0.
   Values estimate;     ///< Made without the channel's own value, so its error is a held-out error.
+  double seen = 0;     ///< The share that is trusted.
   double weight = 0;   ///< How much the row should count in the moments.
   bool exact = false;  ///< The tracker fits this row so well that `estimate` is its fit, and is final.
 };
@@ -35,16 +36,17 @@ class CrossSection {
   /// The regressions' recent mean absolute error.
   [[nodiscard]] const Values& error() const { return error_; }
 
-  /// `nearby` is the row next to this one in time, and `persistence` the share of it that is expected to carry over.
-  void estimate(const Evidence& row, const Values& nearby, double persistence, RowEstimate& result) {
+  /// `nearby` is the row next to this one in time.
+  void estimate(const Evidence& row, const Values& nearby, RowEstimate& result) {
     screen(row, result);
     gaussian_.standardize(nearby, filling_clip, carried_);
-    carried_ *= persistence;
     gaussian_.standardize(result.completed, filling_clip, standard_);
+    carried_ *= persistence(result);
     standard_ = (standard_ - carried_) * result.trusted;
     gaussian_.complete(gaps_, standard_);
     standard_ += carried_;
     gaussian_.residuals(standard_, residuals_);
+    gaussian_.share_residuals(gaps_, residuals_);
     result.completed = (result.trusted > 0).select(result.completed, gaussian_.mean() + gaussian_.spread() * standard_);
     result.estimate = gaussian_.mean() + gaussian_.spread() * (standard_ - residuals_);
     residuals_ *= gaussian_.spread() * result.trusted;
@@ -55,7 +57,7 @@ class CrossSection {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(range_, gaussian_, error_, error_weight_, agreement_, disagreement_);
+    archive(range_, gaussian_, error_, error_weight_, covariance_, variance_, agreement_, disagreement_);
     archive.expect(range_.size > 0 && gaussian_.channels() == range_.size && error_.size() == range_.size &&
                        error_weight_.size() == range_.size,
                    "a group of channels");
@@ -76,6 +78,15 @@ class CrossSection {
       result.trusted[i] = 0;
       gaps_.push_back(i);
     }
+    result.seen = result.trusted.mean();
+  }
+
+  /// The share of the nearby row that carries over. With one share for all channels, what is left of the row is as
+  /// correlated as the row itself, so one Gaussian serves for both.
+  double persistence(const RowEstimate& result) {
+    covariance_ = 0.999 * covariance_ + result.seen * (result.trusted * carried_ * standard_).sum();
+    variance_ = 0.999 * variance_ + result.seen * (result.trusted * carried_.square()).sum();
+    return variance_ > 0 ? std::clamp(covariance_ / variance_, 0.0, 1.0) : 0;
   }
 
   /// Updates the errors, and weighs the row as a Student's t model would.
@@ -116,11 +127,14 @@ class CrossSection {
   Gaussian gaussian_;
   Values error_;
   Values error_weight_;
+  double covariance_ = 0;  // Of each row with its nearby row.
+  double variance_ = 0;
   double agreement_ = 0;  // The two sums of the regression that gives the tracker's share.
   double disagreement_ = 0;
 
   IndexList gaps_;  // Scratch, from here on.
   Values carried_;
+
   Values standard_;
   Values residuals_;
   Values inverse_error_;

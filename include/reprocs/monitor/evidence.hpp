@@ -95,7 +95,7 @@ struct ChannelRange {
 
 /// Bounding the groups keeps time and memory linear in the number of channels.
 inline std::vector<ChannelRange> channel_groups(Index channels) {
-  constexpr Index largest = 256;
+  const Index largest = channels <= 512 ? 512 : 256;
   const Index groups = (channels + largest - 1) / largest;
   std::vector<ChannelRange> ranges;
   for (Index group = 0; group < groups; ++group) {

@@ -25,22 +25,24 @@ class StreamingGroup {
         moments_(range.size, std::max(500.0, 6 * real(range.size)), std::max<Index>(32, range.size / 2), filling_clip),
         carry_over_(range.size),
         traces_(static_cast<std::size_t>(range.size)),
+        followed_(traces_),
         snapshots_(2 * CarryOver::octaves, traces_),
-        previous_(Values::Zero(range.size)),
-        wild_(Vector<std::uint8_t>::Zero(range.size)) {}
+        previous_(Values::Zero(range.size)) {}
 
   [[nodiscard]] ChannelRange range() const { return cross_section_.range(); }
 
   /// Writes an estimate for each of the group's gaps.
   void push(const Evidence& row, Values& estimates) {
-    cross_section_.estimate(row, previous_, variance_ > 0 ? std::clamp(covariance_ / variance_, 0.0, 0.999) : 0, now_);
+    cross_section_.estimate(row, previous_, now_);
     take_snapshots();
     for (Index i = 0; i < range().size; ++i) {
       const Index channel = range().first + i;
       if (row.observed(channel)) {
         observe(i, row.values[channel]);
+        at(followed_, i) = at(traces_, i);
       } else {
         estimates[channel] = now_.completed[i] = predict(i, row);
+        if (now_.seen > 0 && modelled(i)) at(followed_, i).observe(estimates[channel], now_.estimate[i], row_);
       }
     }
     learn();
@@ -49,10 +51,10 @@ class StreamingGroup {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(cross_section_, moments_, carry_over_, traces_, snapshots_, previous_, wild_, covariance_, variance_, row_);
+    archive(cross_section_, moments_, carry_over_, traces_, followed_, snapshots_, previous_, row_);
     const Index size = range().size;
     archive.expect(moments_.channels() == size && carry_over_.channels() == size && count(traces_) == size &&
-                       previous_.size() == size && wild_.size() == size && row_ >= 0 &&
+                       count(followed_) == size && previous_.size() == size && row_ >= 0 &&
                        count(snapshots_) == 2 * CarryOver::octaves,
                    "a gap filler");
     for (const std::vector<Trace>& snapshot : snapshots_) archive.expect(count(snapshot) == size, "a gap filler");
@@ -60,7 +62,7 @@ class StreamingGroup {
 
  private:
   [[nodiscard]] Query query(Index i) const {
-    return {i, row_, now_.estimate[i], cross_section_.gaussian().mean()[i], cross_section_.error()[i]};
+    return {i, row_, now_.estimate[i], cross_section_.gaussian().mean()[i], cross_section_.error()[i], now_.seen};
   }
 
   [[nodiscard]] bool modelled(Index i) const { return moments_.counts()[i] > 0; }
@@ -68,6 +70,7 @@ class StreamingGroup {
   [[nodiscard]] double predict(Index i, const Evidence& row) const {
     const Trace& trace = at(traces_, i);
     if (now_.exact) return now_.estimate[i];
+    if (modelled(i) && now_.seen == 0) return carry_over_.forecast(query(i), at(followed_, i));
     if (modelled(i)) return carry_over_.predict(query(i), trace);
     return row.optimism > 0 || trace.samples == 0 ? row.fit[range().first + i] : trace.values[0];
   }
@@ -78,7 +81,6 @@ class StreamingGroup {
       std::swap(at(snapshots_, 2 * octave), at(snapshots_, 2 * octave + 1));
       at(snapshots_, 2 * octave + 1) = traces_;
     }
-    completeness_ = completeness_weight(now_.trusted);
   }
 
   void observe(Index i, double value) {
@@ -88,29 +90,26 @@ class StreamingGroup {
       if (now_.trusted[i] > 0) trace.observe(value, value, row_);
       return;
     }
-    const double deviation = value - cross_section_.gaussian().mean()[i];
-    const double spread = cross_section_.gaussian().spread()[i];
-    const bool wild = now_.trusted[i] == 0 || std::abs(deviation) > filling_clip * spread;
-    if (belongs_in_trace(deviation, spread, wild, wild_[i] != 0)) {
-      for (const Index turn : {2 * row_, 2 * row_ + 1}) {
-        const Index octave = turn % CarryOver::octaves;
-        const Trace& earlier = octave == 0 ? trace : at(at(snapshots_, 2 * octave), i);
-        if (!now_.exact) carry_over_.train(query(i), earlier, value, completeness_);
-      }
-      trace.observe(value, now_.estimate[i], row_);
+    const Gaussian& gaussian = cross_section_.gaussian();
+    if (!trace.admits(value - now_.estimate[i], now_.trusted[i] == 0, value - gaussian.mean()[i], gaussian.spread()[i]))
+      return;
+    const auto earlier = [&](Index turn) -> const Trace& {
+      const Index octave = turn % CarryOver::octaves;
+      return octave == 0 ? trace : at(at(snapshots_, 2 * octave), i);
+    };
+    if (!now_.exact) {
+      carry_over_.train(query(i), earlier(2 * row_), value);
+      carry_over_.train(query(i), earlier(2 * row_ + 1), value);
     }
-    wild_[i] = wild ? 1 : 0;
+    carry_over_.train_blind(query(i), earlier(2 * row_), value);
+    trace.observe(value, now_.estimate[i], row_);
   }
 
   void learn() {
-    Gaussian& gaussian = cross_section_.gaussian();
-    gaussian.standardize(previous_, filling_clip, before_);
-    gaussian.standardize(now_.completed, filling_clip, after_);
-    covariance_ = 0.999 * covariance_ + completeness_ * (before_ * after_).sum();
-    variance_ = 0.999 * variance_ + completeness_ * before_.square().sum();
     previous_ = now_.completed;
     if (!moments_.add(now_.completed, now_.trusted, now_.weight)) return;
     carry_over_.refit(1 - real(moments_.batch().rows()) / std::min(4000.0, real(row_) / 2 + 32));
+    Gaussian& gaussian = cross_section_.gaussian();
     gaussian.tune(moments_.batch());
     moments_.absorb(gaussian.unexplained());
     gaussian.fit(moments_.moments());
@@ -120,17 +119,13 @@ class StreamingGroup {
   RunningMoments moments_;
   CarryOver carry_over_;
   std::vector<Trace> traces_;
+  std::vector<Trace> followed_;  // The same, carried on through gaps by the filled values.
   std::vector<std::vector<Trace>> snapshots_;
   Values previous_;
-  Vector<std::uint8_t> wild_;
-  double covariance_ = 0;  // Of each row with the last; over the variance, it is their persistence.
-  double variance_ = 0;
+
   Index row_ = 0;
 
   RowEstimate now_;  // Scratch, from here on.
-  double completeness_ = 0;
-  Values before_;
-  Values after_;
 };
 
 }  // namespace detail

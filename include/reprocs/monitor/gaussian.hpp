@@ -69,20 +69,21 @@ class Gaussian {
 
   /// Replaces the `gaps` of a zero-mean standard vector, which must hold 0, with their conditional means.
   void complete(const IndexList& gaps, Values& standard) {
-    const Index size = count(gaps);
-    if (size == 0 || size == channels()) return;
-    if (system_.rows() < size) system_.resize(channels(), channels() + 1);
-    Eigen::Ref<Matrix<double>> block = system_.topLeftCorner(size, size);
-    Eigen::Ref<Matrix<double>> pull = system_.topRightCorner(size, 1);
-    for (Index j = 0; j < size; ++j) {
-      const auto column = precision_.col(at(gaps, j));
-      for (Index i = j; i < size; ++i) block(i, j) = column[at(gaps, i)];
-      pull(j, 0) = column.dot(standard.matrix());
-    }
-    const InPlaceCholesky factor(block);
-    if (factor.info() != Eigen::Success) return;
-    factor.solveInPlace(pull.col(0));
-    for (Index j = 0; j < size; ++j) standard[at(gaps, j)] = -pull(j, 0);
+    if (gaps.empty() || count(gaps) == channels()) return;
+    pulls_.resize(channels());
+    for (Index j = 0; j < count(gaps); ++j) pulls_[j] = precision_.col(at(gaps, j)).dot(standard.matrix());
+    solve_among(gaps, 0);
+    for (Index j = 0; j < count(gaps); ++j) standard[at(gaps, j)] = -pulls_[j];
+  }
+
+  /// Gaps that predict one another overshoot if each removes its whole residual, and from row to row that diverges.
+  /// This shares the residuals out among them, so that no combination is removed as much as twice. A lone gap's stays.
+  void share_residuals(const IndexList& gaps, Values& residuals) {
+    if (count(gaps) < 2 || count(gaps) == channels()) return;
+    pulls_.resize(channels());
+    for (Index j = 0; j < count(gaps); ++j) pulls_[j] = 2 * diagonal_[at(gaps, j)] * residuals[at(gaps, j)];
+    solve_among(gaps, 1);
+    for (Index j = 0; j < count(gaps); ++j) residuals[at(gaps, j)] = pulls_[j];
   }
 
   /// Each standard value less its prediction from the others.
@@ -103,6 +104,23 @@ class Gaussian {
 
  private:
   using InPlaceCholesky = Eigen::LLT<Eigen::Ref<Matrix<double>>>;
+
+  /// Solves for the head of `pulls_` with the gaps' block of Λ, its diagonal raised by the share `damping`.
+  void solve_among(const IndexList& gaps, double damping) {
+    const Index size = count(gaps);
+    if (system_.rows() < size) system_.resize(channels(), channels());
+    Eigen::Ref<Matrix<double>> block = system_.topLeftCorner(size, size);
+    for (Index j = 0; j < size; ++j) {
+      for (Index i = j; i < size; ++i) block(i, j) = precision_(at(gaps, i), at(gaps, j));
+    }
+    block.diagonal() *= 1 + damping;
+    const InPlaceCholesky factor(block);
+    if (factor.info() == Eigen::Success) {
+      factor.solveInPlace(pulls_.head(size));
+    } else {
+      pulls_.setZero();
+    }
+  }
 
   /// Column panels of the inverse's lower triangle need only the trailing part of the factor: a third of the work.
   static void invert(Matrix<double>& matrix) {
@@ -128,7 +146,8 @@ class Gaussian {
   Values diagonal_;
   Matrix<double> precision_;
   double ridge_ = 0;
-  Matrix<double> system_;  // Scratch.
+  Matrix<double> system_;  // Scratch, from here on.
+  Vector<double> pulls_;
 };
 
 }  // namespace reprocs::detail

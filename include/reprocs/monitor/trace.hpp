@@ -14,7 +14,17 @@ struct Trace {
   double samples = 0;
   double row = 0;  ///< Where it was last seen.
 
+  Index run = 0;  ///< Gross outliers in a row, signed by their side.
+
   static Eigen::Array3d rates() { return {1, 0.25, 0.03}; }
+
+  /// Whether a value should be observed. A gross outlier is a spike, unless it is the fourth in a row on one side. A
+  /// value `deviation` from the mean, where that is thousands of `spread`, can only be a logger's fill value.
+  bool admits(double residual, bool gross, double deviation, double spread) {
+    const Index side = residual > 0 ? 1 : -1;
+    run = !gross ? 0 : run * side > 0 ? run + side : side;
+    return (!gross || std::abs(run) >= 4) && std::abs(deviation) <= 1e3 * spread;
+  }
 
   void observe(double value, double estimate, Index at_row) {
     const Eigen::Array3d rate = rates().max(1 / ++samples);
@@ -25,7 +35,7 @@ struct Trace {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(values, residuals, samples, row);
+    archive(values, residuals, samples, row, run);
   }
 };
 
@@ -40,12 +50,6 @@ inline Trace between(const Trace& before, const Trace& after, Index row) {
   return {before.values + share * (after.values - before.values),
           before.residuals + share * (after.residuals - before.residuals), before.samples + after.samples,
           real(row) - 2 * back * ahead / (back + ahead)};
-}
-
-/// Decides whether a value enters a trace. A lone wild value is a spike, and must not; two running are a new level,
-/// unless they are so far out that they can only be a logger's fill value.
-inline bool belongs_in_trace(double deviation, double spread, bool wild, bool was_wild) {
-  return !wild || (was_wild && std::abs(deviation) < 1e3 * spread);
 }
 
 }  // namespace reprocs::detail

@@ -9,6 +9,7 @@
 #include <reprocs/monitor/carry_over.hpp>
 #include <reprocs/monitor/cross_section.hpp>
 #include <reprocs/monitor/evidence.hpp>
+#include <reprocs/monitor/gap_filler.hpp>
 #include <reprocs/monitor/moments.hpp>
 #include <reprocs/monitor/trace.hpp>
 
@@ -26,22 +27,24 @@ class WindowFiller {
         folds_(std::clamp<Index>(length_ / std::max<Index>(32, range.size / 3), std::min<Index>(8, length_), 32)),
         cross_section_(range),
         carry_over_(range.size),
+
         centre_(Values::Zero(range.size)),
         spread_(centre_),
         filled_(range.size, length_),
         estimates_(range.size, length_),
         means_(range.size, folds_),
         trusted_(range.size, length_),
-        completeness_(length_),
+        in_long_gap_(Flags::Constant(range.size, length_, false)),
+        seen_(length_),
         exact_(length_) {}
 
   /// One column per row. Only the entries at gaps are meant to be read.
   const Matrix<double>& run() {
     for (Index i = 0; i < range_.size; ++i) interpolate(i);
+    if (in_long_gap_.any()) stream_through_long_gaps();
     for (Index fold = 0; fold < folds_; ++fold) moments_.emplace_back(first_guess(fold), 0.1 * spread_.square());
     for (int sweep = 0; sweep < sweeps && folds_ > 1; ++sweep) {
-      const double persistence = two_sided_persistence();
-      for (Index fold = 0; fold < folds_; ++fold) estimate(fold, persistence);
+      for (Index fold = 0; fold < folds_; ++fold) estimate(fold);
       for (Index i = 0; i < range_.size; ++i) train(i);
       carry_over_.refit(0.5);
       for (Index i = 0; i < range_.size; ++i) correct(i);
@@ -50,6 +53,7 @@ class WindowFiller {
   }
 
  private:
+  using Flags = Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic>;
   static constexpr int sweeps = 5;
 
   [[nodiscard]] Index fold_start(Index fold) const { return (fold * length_ + folds_ - 1) / folds_; }
@@ -82,11 +86,39 @@ class WindowFiller {
       if (!trusted_(i, t)) continue;
       const double to = clipped(i, value(i, t));
       const double from = last < 0 ? to : filled_(i, last);
-      for (Index k = last + 1; k <= t; ++k) filled_(i, k) = from + (to - from) * real(k - last) / real(t - last);
+      bridge(i, last, t, from, to);
+      filled_(i, t) = to;
       last = t;
     }
-    filled_.row(i).tail(length_ - 1 - last).setConstant(filled_(i, last));
+    bridge(i, last, length_, filled_(i, last), filled_(i, last));
     known_.push_back(i);
+  }
+
+  void bridge(Index i, Index left, Index right, double from, double to) {
+    for (Index t = left + 1; t < right; ++t) {
+      filled_(i, t) = from + (to - from) * real(t - left) / real(right - left);
+      in_long_gap_(i, t) = right - left > 100 && entry(i, t) == Entry::missing;
+    }
+  }
+
+  /// A line across a long gap is a start that the sweeps are slow to forget. Streaming from either end gives a better
+  /// one, each direction counting by how much of the channel it has seen.
+  void stream_through_long_gaps() {
+    const Values total = trusted_.cast<double>().rowwise().sum();
+    Values estimates(rows_.front().values.size());
+    filled_ = in_long_gap_.select(0, filled_.array());
+    for (const bool forward : {true, false}) {
+      StreamingGroup group(range_);
+      Values passed = Values::Zero(range_.size);
+      for (Index k = 0; k < length_; ++k) {
+        const Index t = forward ? k : length_ - 1 - k;
+        group.push(at(rows_, t), estimates);
+        passed += trusted_.col(t).cast<double>();
+        for (const Index i : known_) {
+          if (in_long_gap_(i, t)) filled_(i, t) += passed[i] / total[i] * clipped(i, estimates[range_.first + i]);
+        }
+      }
+    }
   }
 
   [[nodiscard]] Batch first_guess(Index fold) const {
@@ -97,19 +129,8 @@ class WindowFiller {
     return batch;
   }
 
-  /// The regression of a row on the mean of its two neighbours.
-  [[nodiscard]] double two_sided_persistence() const {
-    const Values scale = (spread_ > 0).select(spread_.inverse(), 0);
-    Eigen::ArrayXXd standard = (filled_.array().colwise() * scale).colwise() - centre_ * scale;
-    standard = standard.max(-filling_clip).min(filling_clip);
-    const double variance = standard.square().sum();
-    const double lagged = (standard.leftCols(length_ - 1) * standard.rightCols(length_ - 1)).sum();
-    const double correlation = variance > 0 ? std::clamp(lagged / variance, 0.0, 0.999) : 0;
-    return 2 * correlation / (1 + square(correlation));
-  }
-
   /// The first stage, on one fold. Nearer folds count for more, since tables drift.
-  void estimate(Index fold, double persistence) {
+  void estimate(Index fold) {
     Moments others(range_.size);
     for (Index other = 0; other < folds_; ++other) {
       const double distance = real(std::abs(fold_start(other) - fold_start(fold)));
@@ -122,10 +143,10 @@ class WindowFiller {
     Batch batch(range_.size, fold_start(fold + 1) - fold_start(fold));
     for (Index k = 0, t = fold_start(fold); k < batch.rows(); ++k, ++t) {
       nearby_ = (filled_.col(t == 0 ? 1 : t - 1) + filled_.col(t + 1 == length_ ? t - 1 : t + 1)) / 2;
-      cross_section_.estimate(at(rows_, t), nearby_, persistence, now_);
+      cross_section_.estimate(at(rows_, t), nearby_, now_);
       estimates_.col(t) = now_.estimate;
       trusted_.col(t) = now_.trusted > 0;
-      completeness_[t] = completeness_weight(now_.trusted);
+      seen_[t] = now_.seen;
       exact_[t] = now_.exact;
       batch.values.col(k) = now_.completed.max(centre_ - filling_clip * spread_).min(centre_ + filling_clip * spread_);
       batch.seen.col(k) = now_.trusted;
@@ -135,23 +156,20 @@ class WindowFiller {
     gaussian.tune(batch);
   }
 
-  /// Fills before_[t] and after_[t] with what the rows before and after t say of a channel.
-  void trace(Index i) {
-    usable_.setConstant(length_, false);
-    const auto wild = [&](Index t) {
-      return t >= 0 && t < length_ && entry(i, t) != Entry::missing &&
-             (!trusted_(i, t) || clipped(i, value(i, t)) != value(i, t));
-    };
-    for (Index t = 0; t < length_; ++t) {
-      usable_[t] = entry(i, t) != Entry::missing && (!wild(t) || belongs_in_trace(value(i, t) - centre_[i], spread_[i],
-                                                                                  true, wild(t - 1) || wild(t + 1)));
-    }
+  /// Fills before_[t] and after_[t] with what the rows before and after t say of a channel. With `through_gaps`, filled
+  /// values count too, unless their whole row is missing.
+  void trace(Index i, bool through_gaps = false) {
+    usable_.resize(length_);
     const auto follow = [&](std::vector<Trace>& traces, Index first, Index direction) {
       traces.resize(rows_.size());
       Trace running;
       for (Index t = first; t >= 0 && t < length_; t += direction) {
         at(traces, t) = running;
-        if (usable_[t]) running.observe(value(i, t), estimates_(i, t), t);
+        const bool gap = entry(i, t) == Entry::missing;
+        const double number = gap ? filled_(i, t) : value(i, t);
+        usable_[t] = gap ? through_gaps && seen_[t] > 0
+                         : running.admits(number - estimates_(i, t), !trusted_(i, t), number - centre_[i], spread_[i]);
+        if (usable_[t]) running.observe(number, estimates_(i, t), t);
       }
     };
     follow(before_, 0, 1);
@@ -159,21 +177,22 @@ class WindowFiller {
   }
 
   [[nodiscard]] Query query(Index i, Index t) const {
-    return {i, t, estimates_(i, t), means_(i, t * folds_ / length_), cross_section_.error()[i]};
+    return {i, t, estimates_(i, t), means_(i, t * folds_ / length_), cross_section_.error()[i], seen_[t]};
   }
 
   /// Pretends that each observed value lies in a gap, of random length and lopsidedness.
   void train(Index i) {
     trace(i);
     for (Index t = 0; t < length_; ++t) {
-      if (!usable_[t] || exact_[t]) continue;
+      if (!usable_[t]) continue;
       const Index octave = Index{1} << random_.below(CarryOver::octaves);
       Index back = octave - 1 + random_.below(octave);
       Index ahead = back + random_.below(2 * octave);
       if (random_.below(2) == 0) std::swap(back, ahead);
       const Trace sides =
           between(at(before_, std::max<Index>(t - back, 0)), at(after_, std::min(t + ahead, length_ - 1)), t);
-      carry_over_.train(query(i, t), sides, value(i, t), completeness_[t]);
+      if (!exact_[t]) carry_over_.train(query(i, t), sides, value(i, t));
+      if (t % 2 == 0) carry_over_.train_blind(query(i, t), sides, value(i, t));
     }
   }
 
@@ -189,6 +208,12 @@ class WindowFiller {
             exact_[t] ? estimates_(i, t) : carry_over_.predict(query(i, t), between(at(before_, t), at(after_, t), t));
       }
     }
+    if ((seen_ > 0).all()) return;
+    trace(i, true);
+    for (Index t = 0; t < length_; ++t) {
+      if (trusted_(i, t) || exact_[t] || seen_[t] > 0) continue;
+      filled_(i, t) = carry_over_.forecast(query(i, t), between(at(before_, t), at(after_, t), t));
+    }
   }
 
   const std::vector<Evidence>& rows_;
@@ -197,6 +222,7 @@ class WindowFiller {
   Index folds_;
   CrossSection cross_section_;
   CarryOver carry_over_;
+
   Random random_;
   std::vector<Moments> moments_;
   IndexList known_;  // The channels with at least one inlier.
@@ -205,8 +231,9 @@ class WindowFiller {
   Matrix<double> filled_;
   Matrix<double> estimates_;
   Matrix<double> means_;
-  Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic> trusted_;
-  Values completeness_;
+  Flags trusted_;
+  Flags in_long_gap_;
+  Values seen_;
   Mask exact_;
 
   RowEstimate now_;  // Scratch, from here on.
