@@ -9,7 +9,7 @@ function(reprocs_add_benchmark name folder)
 endfunction()
 
 reprocs_add_benchmark(speed_bench speed)
-reprocs_add_benchmark(video_bench video reprocs_opencv)
+reprocs_add_benchmark(video_bench video reprocs_opencv opencv_bgsegm reprocs_cli_lib)
 reprocs_add_benchmark(command_bench command reprocs_cli_lib)
 reprocs_add_benchmark(experiments experiments)
 if(TARGET experiments AND TARGET reprocs_opencv)

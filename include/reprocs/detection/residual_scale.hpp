@@ -6,6 +6,7 @@
 #include <string>
 
 #include <reprocs/core/policies.hpp>
+#include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/residual_probe.hpp>
 #include <reprocs/linalg/window_statistics.hpp>
 
@@ -82,9 +83,7 @@ class ResidualScale {
 
 template <class Scalar>
 std::optional<Change> ResidualScale<Scalar>::inspect(const Model<Scalar>& model, const Window<Scalar>& window) {
-  const double rounding =
-      10 * detail::rounding_noise<Scalar> * std::sqrt(model.variances.sum() / detail::real(model.channels()));
-  const double noise = model.standardized() ? model.noise : std::max({model.noise, rounding, 1e-300});
+  const double noise = detail::working_noise(model);
   std::optional<Change> change;
   for (Index t = 0; t < window.size() && !change; ++t) {
     const FrameRecord& record = window.record(t);

@@ -66,6 +66,10 @@ class AlternatingProjections {
     threshold();
     while (iterations_ < options_.max_iterations && !exact() && raise_rank()) converge();
     if (drop_unfounded_directions()) converge();
+    if (!exact() && fit_.keep_incoherent(Vector<Scalar>::Zero(data_.rows()))) {
+      expand();
+      for (int pass = 0; pass < 3; ++pass) threshold();
+    }
 
     const double edge = noise_edge(noise_, data_.rows(), data_.cols());
     Matrix<Scalar> sparse = frames;
@@ -95,14 +99,18 @@ class AlternatingProjections {
 
   /// S = hard-threshold(M - L), kept as residual_ = M - S - L.
   ///
-  /// The paper's β σ_{k+1} bounds the entries of what L still lacks; here those are measured. A channel that is mostly
-  /// past its threshold is misfitted rather than corrupt, so its threshold rises until it is fitted again.
+  /// The paper's β σ_{k+1} bounds the entries of what L still lacks; here those are measured, and its 2⁻ᵗ term lets the
+  /// threshold at most halve. A channel that is mostly past its threshold is misfitted rather than corrupt, so its
+  /// threshold rises until it is fitted again.
   void threshold() {
     residual_ = (data_ - low_rank_).cwiseProduct(observed_);
     if (options_.outliers) {
       Vector<Scalar> clipped = Vector<Scalar>::Zero(data_.rows());
       for (Index t = 0; t < data_.cols(); ++t) clipped += residual_.col(t).cwiseAbs().cwiseMin(thresholds_);
-      const auto common = static_cast<Scalar>(6 * std::max(noise_, 10 * least_noise()));
+      const double measured = 6 * std::max(noise_, 10 * least_noise());
+      threshold_lags_ = common_threshold_ / 2 > measured;
+      common_threshold_ = std::max(measured, common_threshold_ / 2);
+      const auto common = static_cast<Scalar>(common_threshold_);
       thresholds_ = (2 * clipped.cwiseQuotient(observed_.rowwise().sum().cwiseMax(1))).cwiseMax(common);
     } else {
       thresholds_.setConstant(std::numeric_limits<Scalar>::max());
@@ -131,16 +139,21 @@ class AlternatingProjections {
         Tall::outer(residual_, Matrix<Scalar>(weights.asDiagonal() * fit_.coefficients), options_.threads);
     orthonormalize(basis, options_.threads);
     fit_ = iterate_directions<Scalar>(residual_, std::move(basis), {.max_iterations = 0, .threads = options_.threads});
+    expand();
+  }
+
+  void expand() {
     low_rank_.setZero();
-    Tall::add_product(fit_.basis, fit_.coefficients, 1, low_rank_, options_.threads);
+    Products<Scalar>::add_product(fit_.basis, fit_.coefficients, 1, low_rank_, options_.threads);
   }
 
   void converge() {
-    for (double before = std::numeric_limits<double>::max(); iterations_ < options_.max_iterations;) {
+    for (double before = std::numeric_limits<double>::max();;) {
       ++iterations_;
       project();
       threshold();
-      if (exact() || noise_ > 0.97 * before) return;
+      const bool stalled = noise_ > 0.97 * before && !threshold_lags_;
+      if (exact() || stalled || iterations_ >= options_.max_iterations) return;
       before = noise_;
     }
   }
@@ -165,23 +178,12 @@ class AlternatingProjections {
   /// Drops directions that are no more than noise, or that are one channel or frame.
   bool drop_unfounded_directions() {
     const double floor = 1.4 * noise_edge(std::max(noise_, 10 * least_noise()), data_.rows(), data_.cols());
-    Index kept = 0;
-    const Index found = fit_.size();
-    for (Index j = 0; j < found; ++j) {
+    return fit_.keep_if([&](Index j) {
       const Index channel = lone_entry(fit_.basis.col(j));
-      if (channel >= 0) {
-        observed_.row(channel).setZero();
-        low_rank_.row(channel).setZero();
-        residual_.row(channel).setZero();
-      }
-      if (fit_.variances[j] <= floor || channel >= 0 || lone_entry(fit_.coefficients.row(j)) >= 0) continue;
-      fit_.variances[kept] = fit_.variances[j];
-      fit_.basis.col(kept) = fit_.basis.col(j);
-      fit_.coefficients.row(kept++) = fit_.coefficients.row(j);
-    }
-    fit_.keep(kept);
-    if (kept < found) iterations_ = std::min(iterations_, options_.max_iterations - 1);
-    return kept < found;
+      if (channel < 0) return fit_.variances[j] > floor && lone_entry(fit_.coefficients.row(j)) < 0;
+      for (Matrix<Scalar>* part : {&observed_, &low_rank_, &residual_}) part->row(channel).setZero();
+      return false;
+    });
   }
 
   AltProjOptions options_;
@@ -195,6 +197,8 @@ class AlternatingProjections {
   Index iterations_ = 0;
   double size_ = 0;  // Of a typical entry.
   double noise_ = 0;
+  double common_threshold_ = 0;
+  bool threshold_lags_ = false;
 };
 
 template <class Scalar>

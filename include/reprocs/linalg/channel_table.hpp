@@ -156,6 +156,25 @@ class ChannelTable {
     return static_cast<double>(weighted_.norm()) / std::sqrt(real(std::max<Index>(freedom, 1)));
   }
 
+  /// With many outliers on one side, the median is off centre and its deviation too large. The entries near it are not.
+  static void concentrate(const VectorView<Scalar>& deviations, Scalar& center, Scalar& spread) {
+    const Scalar inverse = 1 / spread;
+    Scalar near = 0;
+    Scalar sum = 0;
+    Scalar squares = 0;
+    for (const Scalar deviation : deviations) {
+      const bool close = std::abs(deviation) < 2 * spread;
+      const Scalar value = close ? deviation * inverse : 0;
+      near += close ? 1 : 0;
+      sum += value;
+      squares += value * value;
+    }
+    const Scalar mean = sum / std::max(near, Scalar{1});
+    center += spread * mean;
+    spread *=
+        std::max(std::sqrt(std::abs(squares / std::max(near, Scalar{1}) - mean * mean)) / Scalar{0.88F}, Scalar{0.1F});
+  }
+
   void standardize(Index i, const std::uint8_t* entries) {
     Channel& channel = at(channels_, i);
     Scalar* values = values_.col(i).data();
@@ -170,10 +189,11 @@ class ChannelTable {
     channel.center = seen > 0 ? median_in_place(observed, seen) : 0;
     Eigen::Map<Vector<Scalar>> deviations(observed, seen);
     constexpr Scalar summable = std::numeric_limits<Scalar>::max() / static_cast<Scalar>(4 * max_summed);
-    deviations = (deviations.array() - channel.center).abs().min(summable);
-    const auto spread = static_cast<Scalar>(robust_scale<Scalar>(deviations));
+    deviations = (deviations.array() - channel.center).max(-summable).min(summable);
+    auto spread = static_cast<Scalar>(robust_scale<Scalar>(deviations));
+    if (spread > smallest_scale<Scalar> && seen >= 20) concentrate(deviations, channel.center, spread);
     const Scalar least =
-        std::max(static_cast<Scalar>(rounding_noise<Scalar>) * std::abs(channel.center), smallest_scale<Scalar>);
+        std::max(static_cast<Scalar>(rounding_noise<Scalar> / 4) * std::abs(channel.center), smallest_scale<Scalar>);
     channel.constant = spread <= least;
     channel.unit = std::max(spread, least);
     constexpr Scalar limit = largest_safe<Scalar> * static_cast<Scalar>(rounding_noise<Scalar>);

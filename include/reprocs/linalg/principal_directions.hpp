@@ -27,6 +27,34 @@ struct Directions {
     coefficients = Matrix<Scalar>(coefficients.topRows(count));
   }
 
+  /// Keeps the directions j for which wanted(j) holds, asking in order. Returns whether any was dropped.
+  template <class Test>
+  bool keep_if(const Test& wanted) {
+    const Index before = size();
+    Index kept = 0;
+    for (Index j = 0; j < before; ++j) {
+      if (!wanted(j)) continue;
+      basis.col(kept) = basis.col(j);
+      variances[kept] = variances[j];
+      coefficients.row(kept++) = coefficients.row(j);
+    }
+    if (kept < before) keep(kept);
+    return kept < before;
+  }
+
+  /// The papers' incoherence: drops each direction that would take some channel's leverage, which starts at `sums`,
+  /// so near 1 that its outliers could hide in the fit.
+  bool keep_incoherent(Vector<Scalar> sums) {
+    const Scalar crowding = (sums.sum() + static_cast<Scalar>(size())) / static_cast<Scalar>(sums.size());
+    if (sums.size() < 12 || crowding > Scalar{0.4F}) return false;
+    const Scalar limit = std::max(Scalar{0.85F} + crowding / 4, sums.maxCoeff() + Scalar{0.01F});
+    return keep_if([&](Index j) {
+      if ((sums + basis.col(j).cwiseAbs2()).maxCoeff() > limit) return false;
+      sums += basis.col(j).cwiseAbs2();
+      return true;
+    });
+  }
+
   [[nodiscard]] Index count_above(double variance) const { return (variances.array() > variance).count(); }
 };
 

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include <reprocs/core/history.hpp>
 #include <reprocs/core/model.hpp>
+#include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/channel_table.hpp>
 #include <reprocs/linalg/principal_axes.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
@@ -38,7 +41,7 @@ class RobustFit {
         offsets_(Vector<Scalar>::Zero(channels())),
         noise_(Vector<Scalar>::Ones(channels())),
         voice_(Vector<Scalar>::Ones(channels())),
-        leverages_(Vector<Scalar>::Zero(channels())),
+
         loadings_(channels(), 0),
         factors_(frames, 0),
         frame_weights_(Vector<Scalar>::Ones(frames)),
@@ -81,17 +84,23 @@ class RobustFit {
     for (Index i = 0; i < channels(); ++i) {
       if (table_.inliers(i) < 1) voice_[i] = 0;
     }
+    bool fresh = rank() > 0;  // The last sweep's noise says nothing about this one's progress.
     double level = 0;
+    int crawling = 0;
     for (int sweep = 0; sweep < max_sweeps; ++sweep) {
       fit_channels();
       fit_frames();
       const double before = std::exchange(level, judge());
-      const double gain = sweep > 0 ? std::exp(before - level) : rank() == 0 ? 1 : 10;
-      if (exact_ || gain < 1.7) {
-        const bool pruned = prune();
-        if (exact_ && !pruned) break;
-        if (!pruned && sweep + 4 < max_sweeps && !grow() && gain < 1.05 && sweep >= 2) break;
-      }
+      const double gain = std::exchange(fresh, false) ? 10 : sweep > 0 ? before / level : 1;
+      const bool rough = level > 0.1;
+      crawling = gain > 1.05 && gain < 1.7 && !rough ? crawling + 1 : 0;
+      if (!exact_ && gain > 1.7) continue;
+      fresh = prune() || (crawling == 3 && retract());
+      if (fresh) continue;
+      if (exact_) return model();
+      // The residuals of a fit that is still converging look like new directions, so it must stall first.
+      const bool stalled = gain < 1.1 || rough;
+      if (stalled && sweep + 4 < max_sweeps && !grow() && gain < 1.05 && sweep >= 2) return model();
     }
     prune();
     return model();
@@ -103,12 +112,17 @@ class RobustFit {
  private:
   using Tall = Products<Scalar>;
 
-  static constexpr int max_sweeps = 40;
+  static constexpr int max_sweeps = 60;
   static constexpr double stale_error = 0.1;  // What a carried channel is assumed to be off by, of its spread.
 
   [[nodiscard]] Index channels() const { return table_.size(); }
   [[nodiscard]] Index rank() const { return loadings_.cols(); }
   [[nodiscard]] Index used_frames() const { return (frame_weights_.array() > 0).count(); }
+  [[nodiscard]] double excluded_share() const {
+    Index inliers = 0;
+    for (Index i = 0; i < channels(); ++i) inliers += table_.inliers(i);
+    return 1 - real(std::max<Index>(inliers, 1)) / real(channels() * table_.frames());
+  }
   [[nodiscard]] Vector<Scalar> weights() const { return voice_.cwiseQuotient(noise_); }
 
   void fit_channels() {
@@ -127,7 +141,7 @@ class RobustFit {
     const Vector<Scalar> weights = this->weights();
     Matrix<Scalar> basis = weights.asDiagonal() * loadings_;
     Matrix<double> factor = orthonormalize(basis, threads_);
-    leverages_ = basis.rowwise().squaredNorm();
+    unfitted_ = unfitted_shares(basis);
     for (IndexList& list : frame_excluded_) list.clear();
     for (Index i = 0; i < channels(); ++i) {
       for (const Index t : table_.channel(i).excluded) at(frame_excluded_, t).push_back(i);
@@ -146,7 +160,7 @@ class RobustFit {
     return factor;
   }
 
-  /// Sets the flags and the noise. Returns the mean logarithm of the noise.
+  /// Sets the flags and the noise. Returns the geometric mean of the noise.
   double judge() {
     table_.subtract_fit(offsets_, factors_, loadings_.transpose());
     weigh_frames();
@@ -162,14 +176,13 @@ class RobustFit {
     const Vector<Scalar> rounding =
         noise_floors<Scalar>(Vector<Scalar>::Zero(channels()), spreads, centers).cwiseQuotient(units);
     for (Index i = 0; i < channels(); ++i) {
-      const Scalar unfitted = std::sqrt(std::max(1 - leverages_[i], Scalar{0.05F}));
-      noise_[i] = table_.judge(i, frame_weights_, rank() + 1, rounding[i]) / unfitted;
+      noise_[i] = table_.judge(i, frame_weights_, rank() + 1, rounding[i]) / std::sqrt(unfitted_[i]);
     }
     exact_ = (noise_.cwiseProduct(voice_).array() <= rounding.array()).all();
     noise_ = noise_.cwiseMax(noise_floors<Scalar>(noise_.cwiseProduct(units), spreads, centers).cwiseQuotient(units));
     double level = 0;
     for (Index i = 0; i < channels(); ++i) level += static_cast<double>(voice_[i] * std::log(noise_[i]));
-    return level / std::max(static_cast<double>(voice_.sum()), 1.0);
+    return std::exp(level / std::max(static_cast<double>(voice_.sum()), 1.0));
   }
 
   /// A frame that fits worse than most is judged by its own scale. One that fits far worse belongs to another
@@ -191,7 +204,8 @@ class RobustFit {
     const Scalar typical = std::max(median(scales), exact_ ? Scalar{1} : 0);
     for (Index t = 0; t < scales.size(); ++t) {
       const bool undetermined = count(at(frame_excluded_, t)) + rank() >= channels();
-      frame_weights_[t] = undetermined || scales[t] > 4 * typical ? 0 : scales[t] > typical ? typical / scales[t] : 1;
+      const Scalar far = t < 12 ? 4 : 12;  // The first few are the likeliest to be from before the change.
+      frame_weights_[t] = undetermined || scales[t] > far * typical ? 0 : scales[t] > typical ? typical / scales[t] : 1;
     }
     if (used_frames() < table_.frames() / 3) frame_weights_.setOnes();
   }
@@ -215,23 +229,43 @@ class RobustFit {
         set_principal_axes<Scalar>(axes_, noise_.cwiseInverse().asDiagonal() * loadings_,
                                    Small::inner(factors, factors) / real(used_frames()), threads_);
     factors_ = narrowed<Scalar>(Small::outer(widened(factors_), map));
+
     const Index before = rank();
     Index kept = 0;
     for (Index j = 0; j < before; ++j) {
       const double variance =
           factors_.col(j).cwiseProduct(used).template cast<double>().squaredNorm() / real(used_frames());
       const bool lone = lone_entry(axes_.basis.col(j)) >= 0 || lone_entry(factors_.col(j).cwiseProduct(used)) >= 0;
+
       if (lone || variance < 1.3 * edge() || kept >= std::min(max_rank_, used_frames() / 2)) continue;
       axes_.basis.col(kept) = axes_.basis.col(j);
       axes_.variances[kept] = variance;
       factors_.col(kept++) = factors_.col(j);
     }
-    axes_.basis.conservativeResize(Eigen::NoChange, kept);
-    axes_.variances.conservativeResize(kept);
-    factors_.conservativeResize(Eigen::NoChange, kept);
-    loadings_ = noise_.asDiagonal() * axes_.basis;
+    keep(kept);
     prunings_ += static_cast<int>(kept < before);
     return kept < before;
+  }
+
+  /// A fit that crawls usually has directions to spare, and they bend to fit its own error. Drops those beyond the
+  /// widest gap in the weaker half of the spectrum; any that were real come back through grow().
+  bool retract() {
+    Index kept = rank();
+    double widest = 4;
+    for (Index j = (rank() + 1) / 2; j < rank(); ++j) {
+      const double gap = axes_.variances[j - 1] / axes_.variances[j];
+      if (gap > widest) std::tie(widest, kept) = std::pair(gap, j);
+    }
+    if (kept == rank() || ++retractions_ > 2) return false;
+    keep(kept);
+    return true;
+  }
+
+  void keep(Index directions) {
+    axes_.basis.conservativeResize(Eigen::NoChange, directions);
+    axes_.variances.conservativeResize(directions);
+    factors_.conservativeResize(Eigen::NoChange, directions);
+    loadings_ = noise_.asDiagonal() * axes_.basis;
   }
 
   /// Adds the dense directions of the residuals that stand clear of the noise.
@@ -245,8 +279,11 @@ class RobustFit {
                           real(std::max<Index>((channels() - rank()) * (used_frames() - rank()), 1));
     // The table is transposed, so its left singular vectors are the factors.
     const double floor = 1.8 * edge() * std::max(filled, 0.25) * frames / real(channels());
-    const Directions<Scalar> found = dense_directions(
+    Directions<Scalar> found = dense_directions(
         residuals, {.wanted = std::max<Index>(room, 1), .floor = floor, .tolerance = 0.2, .max_iterations = 1});
+    // Holes give each direction fainter echoes, so those wait until it has been fitted.
+    const double echo = std::min(0.4, excluded_share() / (1 - excluded_share()));
+    if (found.size() > 0) found.keep(found.count_above(echo * found.variances[0]));
     capped_ = room <= 0 && found.size() > 0;
     if (room <= 0 || found.size() == 0) return false;
     factors_.conservativeResize(Eigen::NoChange, rank() + found.size());
@@ -283,7 +320,7 @@ class RobustFit {
   Vector<Scalar> offsets_;
   Vector<Scalar> noise_;
   Vector<Scalar> voice_;  // 1 for a channel that has a say in the factors, else 0.
-  Vector<Scalar> leverages_;
+  Vector<Scalar> unfitted_;
   Matrix<Scalar> loadings_;
   Matrix<Scalar> factors_;
   Vector<Scalar> frame_weights_;
@@ -291,6 +328,7 @@ class RobustFit {
   std::vector<std::pair<Index, Scalar>> carried_;
   Model<Scalar> axes_;
   int prunings_ = 0;
+  int retractions_ = 0;
   bool exact_ = false;
   bool capped_ = false;
 };

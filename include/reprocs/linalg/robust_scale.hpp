@@ -21,7 +21,7 @@ inline constexpr Scalar smallest_scale = static_cast<Scalar>(sizeof(Scalar) == 4
 
 /// The error that rounding leaves in a fit, relative to the values fitted.
 template <class Scalar>
-inline constexpr double rounding_noise = sizeof(Scalar) == 4 ? 4e-7 : 1e-13;
+inline constexpr double rounding_noise = sizeof(Scalar) == 4 ? 1e-6 : 1e-13;
 
 /// Concentration: a root mean square this far above the robust scale means that outliers still hide among the inliers.
 /// They have bent the fit, so the next cut is a tight one.
@@ -48,25 +48,29 @@ template <class Scalar>
 double robust_scale(const VectorView<Scalar>& values, Index ignored = 0) {
   const Index size = values.size();
   const Scalar* const data = values.data();
-  const auto count_below = [&](Scalar limit) {
+  const auto share_below = [&](double limit) {
     Index below = 0;
-    in_runs(size, [&](Index i) { below += static_cast<Index>(std::abs(data[i]) <= limit); });
+    in_runs(size,
+            [&, cut = static_cast<Scalar>(limit)](Index i) { below += static_cast<Index>(std::abs(data[i]) <= cut); });
     return real(below - ignored) / real(size - ignored);
   };
   if (size <= ignored) return 0;
-  double limit = 0.85 * static_cast<double>(values.cwiseAbs().sum()) / real(size - ignored);
+  constexpr double width = 1.2;
+  double guess = 0.85 * static_cast<double>(values.cwiseAbs().sum()) / real(size - ignored);  // Right for a Gaussian.
   double low = 0;
-  double high = 2.4 * limit;  // No median is above twice the mean.
-  if (limit == 0) return 0;
-  for (int trial = 0; trial < 40 && high > 1.1 * low; ++trial) {
-    const double share = count_below(static_cast<Scalar>(limit));
-    // Near its median, a Gaussian's share grows almost in proportion to the limit.
-    const double next = limit * 0.5 / std::max(share, 0.05);
-    if (std::abs(share - 0.5) <= 0.08) return median_to_sigma * next;
-    (share < 0.5 ? low : high) = limit;
-    if (low == 0 && trial == 3 && count_below(0) > 0.5) return 0;
-    const bool usable = trial < 3 && next > low && next < high;
-    limit = usable ? next : low > 0 ? std::sqrt(low * high) : high / std::exp2(trial);
+  double high = 2.4 * guess;  // No median is above twice the mean.
+  for (int trial = 0; trial < 64 && high > width * low; ++trial) {
+    const double lower = share_below(guess / width);
+    const double upper = lower > 0.5 ? 1 : share_below(guess * width);
+    if (lower > 0.5) {
+      high = guess / width;
+      if (low == 0 && trial == 2 && share_below(0) > 0.5) return 0;
+    } else if (upper <= 0.5) {
+      low = guess * width;
+    } else {
+      return median_to_sigma * guess * (1 / width + (width - 1 / width) * (0.5 - lower) / (upper - lower));
+    }
+    guess = low > 0 ? std::sqrt(low * high) : high / (width * std::exp2(trial));
   }
   return median_to_sigma * high;
 }

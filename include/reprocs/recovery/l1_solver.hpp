@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include <reprocs/core/model.hpp>
 #include <reprocs/core/step.hpp>
+#include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/index_sets.hpp>
 #include <reprocs/linalg/products.hpp>
 #include <reprocs/recovery/frame_splitter.hpp>
@@ -23,9 +25,10 @@ class L1Solver {
   void prepare(const Model<Scalar>& model) {
     for (Vector<Scalar>* vector : {&start_, &residual_, &trial_, &weights_}) vector->setZero(model.channels());
     for (Vector<Scalar>* vector : {&pull_, &drift_, &gradient_, &shift_}) vector->setZero(model.rank());
-    for (Index j = 0; j < model.rank(); ++j) trial_ += model.basis.col(j).cwiseAbs2();
-    largest_row_ = std::sqrt(static_cast<double>(trial_.maxCoeff()));
+
+    largest_row_ = std::sqrt(static_cast<double>(leverages(model.basis).maxCoeff()));
     reserve_channels(model.channels(), active_, next_active_, excluded_);
+    drift_is_current_ = false;
   }
 
   /// Sets `support` to the entries with |x| > ω, starting from the fit that `splitter` made of `step`.
@@ -38,9 +41,17 @@ class L1Solver {
     }
     iterate(model, splitter, step, noise_bound);
     const Scalar* const residual = residual_.data();
-    const auto cut = static_cast<Scalar>(std::min(threshold + lambda_, static_cast<double>(largest)));
-    select(
-        model.channels(), [=](Index i) { return std::abs(residual[i]) > cut; }, support);
+    const auto select_beyond = [&](double limit) {
+      const auto cut = static_cast<Scalar>(std::min(limit, static_cast<double>(largest)));
+      select(
+          model.channels(), [=](Index i) { return std::abs(residual[i]) > cut; }, support);
+    };
+    select_beyond(threshold + lambda_);
+    // Most of a frame cannot be outliers: its noise is above ω, and a fit on what is left would run wild.
+    const Index ignored = count(splitter.ignored());
+    if (2 * count(support) > model.channels() - ignored - model.rank()) {
+      select_beyond(std::max(threshold + lambda_, 5 * robust_scale<Scalar>(residual_, ignored)));
+    }
   }
 
   /// The whole solution. Returns whether it converged; x is then soft(residual(), lambda()).
@@ -57,15 +68,24 @@ class L1Solver {
   using Solver = SupportSolver<Scalar>;
 
   static constexpr Scalar largest = std::numeric_limits<Scalar>::max();
-  static constexpr int bold_iterations = 16;  // After these, λ waits for the active set and steps are line-searched.
+  static constexpr int bold_iterations =
+      10;  // After these, λ waits for the active set and every step is line-searched.
   static constexpr int max_iterations = 400;
 
   void begin(const Model<Scalar>& model, FrameSplitter<Scalar>& splitter, const Step<Scalar>& step) {
-    active_ = step.support;
-    for (const Index i : active_) residual_[i] = splitter.values()[i] - step.low_rank[i];
+    // An object at rest keeps its support and signs, and so its d.
+    bool same = drift_is_current_ && active_ == step.support && excluded_ == splitter.excluded();
+    const Scalar* const values = splitter.values().data();
+    for (const Index i : step.support) {
+      const Scalar residual = values[i] - step.low_rank[i];
+      same &= std::signbit(residual) == std::signbit(std::exchange(residual_[i], residual));
+    }
     inlier_energy_ = splitter.fit().energy();
-    shift_.setZero();
-    find_drift(model, splitter.fit().solver(model, splitter.excluded()));
+    if (same) return;
+    active_ = step.support;
+    excluded_ = splitter.excluded();
+    find_drift(model, splitter.fit().solver(model, excluded_));
+    drift_is_current_ = true;
   }
 
   /// d, for the signs that residual_ has on the active set.
@@ -106,9 +126,12 @@ class L1Solver {
                double noise_bound) {
     Solver& solver = splitter.fit().solver(model, splitter.excluded());
     const IndexList& ignored = splitter.ignored();
+    drift_is_current_ = false;
+    shift_.setZero();
     residual_ = start_ = splitter.values() - step.low_rank;
     for (const Index i : ignored) residual_[i] = start_[i] = 0;
-    lambda_ = static_cast<double>(splitter.fit().peak());
+    lambda_ = first_lambda(model, noise_bound, count(ignored));
+    if (!classify(residual_) && !adopt_active_set(model, solver, ignored)) return false;
     double too_small = 0;
     double too_large = largest;
     bool stable = false;
@@ -122,12 +145,37 @@ class L1Solver {
       }
       newton_step(model, ignored);
       stable = classify(trial_);
-      if (!stable && !bold) search_line();
+      if (!stable && (!bold || loss(trial_) > loss(residual_))) search_line();
       residual_.swap(trial_);
       if (stable && std::abs(lambda_ - meeting) <= 1e3 * rounding_noise<Scalar> * lambda_) return true;
       if (!stable && !adopt_active_set(model, solver, ignored)) return false;
     }
     return false;
+  }
+
+  /// The λ at which the first fit's residuals, clipped, have norm ξ; or a larger one, if that would clip too many.
+  [[nodiscard]] double first_lambda(const Model<Scalar>& model, double noise_bound, Index ignored) const {
+    const Scalar* const residual = residual_.data();
+    const Index size = residual_.size();
+    const Index most = (size - ignored - model.rank() + count(active_)) / 2;
+    double lambda = noise_bound / std::sqrt(real(size - ignored));
+    for (int step = 0; step < 64; ++step) {
+      const auto cut = static_cast<Scalar>(std::min(lambda, static_cast<double>(largest)));
+      Index clipped = 0;
+      in_runs(size, [&](Index i) { clipped += static_cast<Index>(std::abs(residual[i]) > cut); });
+      if (clipped == 0) break;
+      const double slack = square(noise_bound) - static_cast<double>(residual_.cwiseAbs().cwiseMin(cut).squaredNorm());
+      const double next = std::sqrt(square(lambda) + std::max(slack, 0.0) / real(clipped));
+      if (clipped <= most && next < 1.03 * lambda) return next;
+      lambda = clipped > most ? std::max(next, 1.5 * lambda) : next;
+    }
+    return lambda;
+  }
+
+  [[nodiscard]] double loss(const Vector<Scalar>& residuals) const {
+    const auto lambda = static_cast<Scalar>(lambda_);
+    const auto clipped = residuals.cwiseMax(-lambda).cwiseMin(lambda);
+    return static_cast<double>(clipped.dot(2 * residuals - clipped));
   }
 
   /// trial_ becomes y - Pa for the present active set and λ.
@@ -190,6 +238,7 @@ class L1Solver {
   double largest_row_ = 0;    // max ‖P_i‖.
   double inlier_energy_ = 0;  // Of the least-squares residual off the active set.
   double lambda_ = 0;
+  bool drift_is_current_ = false;
   IndexList active_;
   IndexList next_active_;
   IndexList excluded_;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <reprocs/core/errors.hpp>
+#include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/robust_scale.hpp>
 #include <reprocs/recovery/frame_splitter.hpp>
 
@@ -118,13 +119,9 @@ class SelfScaledRecovery {
 template <class Scalar>
 void SelfScaledRecovery<Scalar>::prepare(const Model<Scalar>& model) {
   splitter_.prepare(model, model.standardized(), options_.threads);
-  unfitted_.setOnes(model.channels());
-  for (Index j = 0; j < model.rank(); ++j) unfitted_ -= model.basis.col(j).cwiseAbs2();
-  unfitted_ = unfitted_.cwiseMax(Scalar{0.05F}).cwiseSqrt();
+  unfitted_ = detail::unfitted_shares(model.basis).cwiseSqrt();
   least_unfitted_ = unfitted_.minCoeff();
-  const double rounding =
-      detail::rounding_noise<Scalar> * std::sqrt(model.variances.sum() / detail::real(model.channels()));
-  noise_ = model.standardized() ? model.noise : std::max(model.noise, 10 * rounding);
+  noise_ = detail::working_noise(model);
   detail::reserve_channels(model.channels(), still_out_, newly_out_, next_);
 }
 

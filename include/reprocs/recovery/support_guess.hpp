@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <reprocs/core/model.hpp>
+#include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/index_sets.hpp>
 #include <reprocs/linalg/robust_scale.hpp>
 
@@ -15,11 +16,7 @@ template <class Scalar>
 class SupportGuess {
  public:
   void prepare(const Model<Scalar>& model) {
-    spread_.setConstant(model.channels(), static_cast<Scalar>(square(model.noise)));
-    for (Index j = 0; j < model.variances.size(); ++j) {
-      spread_ += model.basis.col(j).cwiseAbs2() * static_cast<Scalar>(model.variances[j]);
-    }
-    spread_ = spread_.cwiseSqrt();
+    spread_ = modelled_spreads(model);
     measured_ = model.measured();
     reserve_channels(model.channels(), gross_, carried_, subtle_, scratch_);
     if (!lists_channels(carried_, model.channels())) carried_.clear();
@@ -42,7 +39,7 @@ class SupportGuess {
           values.size(), [=](Index i) { return std::abs(value[i]) > gross_sigmas * spread[i]; }, gross_);
     }
     if (!measured_ || 2 * count(gross_) > usable) {  // The model does not know this frame's size, so go by its own.
-      const auto own = static_cast<Scalar>(4 * gross_sigmas * robust_scale<Scalar>(values, count(ignored)));
+      const auto own = static_cast<Scalar>(gross_sigmas * robust_scale<Scalar>(values, count(ignored)));
       select(
           values.size(), [=](Index i) { return std::abs(value[i]) > own + gross_sigmas * spread[i]; }, gross_);
     }

@@ -104,6 +104,7 @@ class RankSvd {
     detail::Directions<Scalar> found = detail::iterate_directions<Scalar>(
         remainder, std::move(basis),
         {.wanted = rank, .tolerance = options_.tolerance * std::min(movement, 1.0), .threads = threads});
+    found.keep_incoherent(Vector<Scalar>::Zero(model.channels()));
     Products::add_product(found.basis, found.coefficients, -1, remainder, threads);
     model.basis = std::move(found.basis);
     model.variances = found.variances * (detail::real(window.size()) / frames);

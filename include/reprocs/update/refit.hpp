@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -55,10 +56,13 @@ class Refit {
   static std::string kind() { return "refit"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options_, began_, refitted_, exact_, stale_, watch_, regression_, ranks_);
+    archive(options_, began_, refitted_, exact_, rested_, retries_, stale_, watch_, regression_, ranks_);
+    archive.expect(retries_ >= 0 && retries_ <= most_retries && rested_ >= 0 && rested_ < (std::int64_t{1} << 62U),
+                   "the retries");
   }
 
  private:
+  static constexpr int most_retries = 6;
   void watch(const Window<Scalar>& window) {
     detail::require_between("history", window.history().capacity(), 2 * window.length(), 4096);
     if (!detail::lists_channels(stale_, window.channels())) stale_.clear();
@@ -90,6 +94,7 @@ class Refit {
     model = fit.run();
     refitted_ = true;
     exact_ = fit.exact() && stale_.empty();
+    rested_ = retries_ = 0;
     restart_statistics(detail::real(frames));
   }
 
@@ -100,7 +105,8 @@ class Refit {
     const Index patience = std::max(options_.patience, least);
     news.absorbed = watch_.lasting_for(patience);
     if (!news.absorbed.empty()) {
-      detail::relearn_channels(model, history, std::min(patience, history.size()), news.absorbed, options_.threads);
+      detail::relearn_channels(model, history, std::min(patience, history.size()), news.absorbed, false,
+                               options_.threads);
       watch_.forgive(news.absorbed);
       return true;
     }
@@ -112,16 +118,29 @@ class Refit {
         inliers += static_cast<Index>(history.entries(t)[i] == Entry::inlier);
       return inliers < std::max(detail::entries_to_fit(model.rank()) + model.rank(), history.size() / 4);
     });
-    if (waiting.empty()) return false;
-    detail::relearn_channels(model, history, history.size(), waiting, options_.threads);
     detail::subtract(IndexList(stale_), waiting, stale_);
-    return true;
+    if (waiting.empty()) return retry_poor_channels(model, history);
+    return detail::relearn_channels(model, history, history.size(), waiting, false, options_.threads);
+  }
+
+  /// A channel that was mostly outliers when it was fitted needs a second look. One that is just noisy does not gain
+  /// from it, so the looks grow rarer.
+  bool retry_poor_channels(Model<Scalar>& model, const History<Scalar>& history) {
+    if (rested_ < (std::int64_t{history.capacity()} << retries_)) return false;
+    rested_ = 0;
+    const IndexList poor = detail::poorly_fitted_channels(model);
+    const bool gained =
+        !poor.empty() && detail::relearn_channels(model, history, history.size(), poor, true, options_.threads);
+    retries_ = gained ? 0 : std::min(retries_ + 1, most_retries);
+    return gained;
   }
 
   Options options_;
   FrameIndex began_ = 0;
   bool refitted_ = false;
   bool exact_ = false;
+  std::int64_t rested_ = 0;  // Frames since the poorly fitted channels were last tried.
+  int retries_ = 0;
   IndexList stale_;  // Channels that the last refit could not see, and carried over.
   detail::ChannelWatch watch_;
   detail::RunningRegression<Scalar> regression_;
@@ -153,6 +172,7 @@ bool Refit<Scalar>::rest(Model<Scalar>& model, const Window<Scalar>& window, New
   watch(window);
   if (!model.standardized() || !model.measured()) return false;
   if (regression_.weight() == 0) regression_.restart(detail::real(window.history().capacity()));
+  rested_ += window.size();
   const bool noisy = !detail::fits_exactly(model, window);
   const Matrix<double> inputs = detail::regressors(model, window);
   ranks_.observe(window, inputs, noisy);

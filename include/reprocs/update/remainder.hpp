@@ -4,6 +4,7 @@
 
 #include <reprocs/core/model.hpp>
 #include <reprocs/core/window.hpp>
+#include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
 #include <reprocs/linalg/window_statistics.hpp>
 
@@ -11,6 +12,7 @@
 namespace reprocs::detail {
 
 /// The dense directions of `remainder` that pass `search.floor` and stand clear of the noise that is left beneath them.
+/// `start` is the end of the basis, if they are to replace that.
 template <class Scalar>
 Directions<Scalar> significant_directions(const Model<Scalar>& model, const Window<Scalar>& window,
                                           Matrix<Scalar>& remainder, DirectionSearch search,
@@ -28,6 +30,7 @@ Directions<Scalar> significant_directions(const Model<Scalar>& model, const Wind
     if (found.variances[kept - 1] > clear_of(remainder_noise(window, beneath, kept))) break;
   }
   found.keep(kept);
+  found.keep_incoherent(leverages<Scalar>(model.basis.leftCols(model.rank() - start.cols())));
   return found;
 }
 

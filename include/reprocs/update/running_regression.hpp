@@ -8,6 +8,7 @@
 #include <reprocs/core/model.hpp>
 #include <reprocs/core/tracker_options.hpp>
 #include <reprocs/core/window.hpp>
+#include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/principal_axes.hpp>
 #include <reprocs/linalg/window_statistics.hpp>
 
@@ -76,7 +77,7 @@ class RunningRegression {
     const Index rank = model.rank();
     for (const Index i : held) {
       cross_.row(i).setZero();
-      counts_[i] = 0;
+      counts_[i] = energies_[i] = 0;
     }
     weight_ = memory ? std::min(weight_, real(*memory)) : std::min(weight_ / excess_memory(threads), longest_memory);
     weight_ = std::max(weight_, 2 * real(rank + 1));
@@ -91,7 +92,7 @@ class RunningRegression {
     model.mean +=
         model.scale.cwiseProduct(correction_.col(rank) + Tall::product(loadings, center.template cast<Scalar>()));
 
-    const Vector<Scalar> rescale = update_scale(model, loadings);
+    const Vector<Scalar> rescale = update_scale(model);
     const Matrix<double> turn = set_principal_axes<Scalar>(model, rescale.asDiagonal() * loadings, covariance, threads);
     Matrix<double> map = Matrix<double>::Identity(rank + 1, rank + 1);
     map.topLeftCorner(rank, rank) = model.variances.cwiseSqrt().cwiseInverse().asDiagonal() * turn;
@@ -139,12 +140,12 @@ class RunningRegression {
   }
 
   /// Moves each channel's noise toward what the block showed. Returns the old scale over the new.
-  Vector<Scalar> update_scale(Model<Scalar>& model, const Matrix<Scalar>& loadings) const {
-    const Vector<Scalar> unfitted = (1 - model.basis.rowwise().squaredNorm().array()).max(Scalar{0.05F});
+  Vector<Scalar> update_scale(Model<Scalar>& model) const {
+    const Vector<Scalar> unfitted = unfitted_shares(model.basis);
     const Scalar memory = std::min(static_cast<Scalar>(weight_), noise_memory);
-    const Vector<Scalar> seen = (counts_.array() > 0).select(energies_.cwiseQuotient(unfitted), 0);
+    const Vector<Scalar> seen = energies_.cwiseQuotient(unfitted);
     const Vector<Scalar> noise = model.scale.array() * ((memory + seen.array()) / (memory + counts_.array())).sqrt();
-    const Vector<Scalar> spread = model.scale.array() * (loadings.rowwise().squaredNorm().array() + 1).sqrt();
+    const Vector<Scalar> spread = model.scale.cwiseProduct(modelled_spreads(model));
     const Vector<Scalar> scale = noise.cwiseMax(noise_floors<Scalar>(noise, spread, model.mean));
     Vector<Scalar> rescale = model.scale.cwiseQuotient(scale);
     model.scale = scale;
