@@ -4,13 +4,19 @@
 #include <array>
 #include <vector>
 
-#include <reprocs/linalg/robust_scale.hpp>
 #include <reprocs/linalg/small_cholesky.hpp>
 #include <reprocs/video/scene.hpp>
 
 namespace reprocs::video {
 
-/// Finds a frame's background by reweighted least squares on about 2,000 cells, and then one pass over the basis.
+/// A typical value that, unlike the median, holds while an object covers most of the frame. It reorders the values.
+inline float lower_third(std::vector<float>& values) {
+  const auto third = values.begin() + detail::count(values) / 3;
+  std::nth_element(values.begin(), third, values.end());
+  return *third;
+}
+
+/// Finds a frame's background by reweighted least squares on about 1,500 cells, whatever the frame's size.
 class BackgroundFit {
  public:
   void prepare(const SceneModel& model) {
@@ -25,28 +31,20 @@ class BackgroundFit {
     cholesky_ = detail::SmallCholesky<double>(terms);
   }
 
-  /// Sets the step's low_rank and coefficients. `seen` is 0 at the frame's gaps, and 1 elsewhere.
-  void fit(const SceneModel& model, const float* frame, const Plane& seen, SceneStep& step) {
+  /// `seen` is 0 at the frame's gaps, and 1 elsewhere.
+  void fit(const SceneModel& model, const float* frame, const Plane& seen) {
     solution_.setZero();
-    for (int round = 0; round < static_cast<int>(rounds); ++round) {
+    for (int round = 0; round < rounds; ++round) {
       measure_misfits(model, frame, seen, round == 0);
       sum_normal_equations(model, frame, seen);
       solve(model);
     }
-    predict(model, frame, step.low_rank);
-    step.coefficients = solution_.head(model.rank());
   }
 
- private:
-  static constexpr Index fixed_terms = 5;  // Gain, offset and the three slopes, after the learned directions.
-  static constexpr Index sampled_packs = 128;
-  static constexpr float rounds = 3.0F;
-  static constexpr float distrusted_weight = 0.02F;
-  static constexpr float outlier_misfit = 6.0F;
-  /// Neighbouring cells err together, so the priors count for more than they would against independent samples.
-  static constexpr float prior_weight = 10.0F;
-  static constexpr std::array<double, fixed_terms> fixed_variances{0.1, 100, 0.1, 0.1, 0.1};
+  /// The learned directions' coefficients come first.
+  [[nodiscard]] const Vector<float>& solution() const { return solution_; }
 
+  /// One colour of the fitted background, in the pack that starts at `cell`.
   [[nodiscard]] Pack background_at(const SceneModel& model, Index cell, Index colour) const {
     const Index stride = grid_.stride();
     const Index entry = colour * stride + cell;
@@ -56,6 +54,16 @@ class BackgroundFit {
     for (Index k = 0; k < model.rank(); ++k) sum += pack(&model.basis(entry, k)) * solution_[k];
     return sum;
   }
+
+ private:
+  static constexpr Index fixed_terms = 5;  // Gain, offset and the three slopes, after the learned directions.
+  static constexpr Index sampled_packs = 96;
+  static constexpr int rounds = 3;
+  static constexpr float distrusted_weight = 0.02F;
+  static constexpr float outlier_misfit = 6.0F;
+  /// Neighbouring cells err together, so the priors count for more than they would against independent samples.
+  static constexpr float prior_weight = 5.0F;
+  static constexpr std::array<double, fixed_terms> fixed_variances{0.1, 100, 0.1, 0.1, 0.1};
 
   /// Squared residuals in units of noise: against the last frame's background at first, and then against the fit.
   [[gnu::flatten]] void measure_misfits(const SceneModel& model, const float* frame, const Plane& seen, bool first) {
@@ -78,7 +86,7 @@ class BackgroundFit {
     for (Index i = 0; i < misfits_.size(); i += 13) {
       if (seen[detail::at(samples_, i / pack_size) + i % pack_size] > 0) typical_.push_back(misfits_[i]);
     }
-    return typical_.empty() ? 1 : std::max(1.0F, 2 * detail::median_in_place(typical_.data(), detail::count(typical_)));
+    return typical_.empty() ? 1 : std::max(1.0F, 3 * lower_third(typical_));
   }
 
   [[gnu::flatten]] void sum_normal_equations(const SceneModel& model, const float* frame, const Plane& seen) {
@@ -129,18 +137,6 @@ class BackgroundFit {
     if (!cholesky_.factor(0)) return;
     cholesky_.solve(target.data());
     for (Index i = 0; i < terms; ++i) solution_[i] = static_cast<float>(detail::at(target, i));
-  }
-
-  /// The camera clips at black and white, so the background does too, unless the frame itself goes further.
-  [[gnu::flatten]] void predict(const SceneModel& model, const float* frame, Plane& background) const {
-    const Index stride = grid_.stride();
-    for (Index cell = 0; cell < stride; cell += pack_size) {
-      for (Index colour = 0; colour < 3; ++colour) {
-        const Pack value = pack(frame + colour * stride + cell);
-        pack(&background[colour * stride + cell]) =
-            background_at(model, cell, colour).max(value.min(0.0F)).min(value.max(255.0F));
-      }
-    }
   }
 
   Grid grid_;

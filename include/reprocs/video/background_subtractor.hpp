@@ -42,16 +42,20 @@ class BackgroundSubtractor : public cv::BackgroundSubtractor {
 
     resampler_.load(format, frame);
     change_.reset();
-    if (afresh) start(format, frame);
-    const video::SceneStep* step = &track(afresh ? -1 : learning_rate);
-    if (step->change_detected) change_ = Change{step->change_began};
-    if (learning_rate != 0 && has_moved_for_good()) change_ = Change{frames_ - stream_->displaced_for + 1};
-    if (change_ && !step->blank) step = &follow_change(frame, *step);
-    if (learning_rate != 0 && step->status != Status::undetermined) {
-      stream_->plate.renew(format, tracker().model(), frame, stream_->shift());
+    if (afresh) start(format, frame, frames_);
+    const video::SceneStep& step = track(afresh ? -1 : learning_rate);
+    if (step.change_detected) change_ = Change{step.change_began};
+    if (change_ && !step.blank) {
+      adopt_scene(frame);
+      mask.create(frame.size(), CV_8U);
+      mask.setTo(0);
+    } else {
+      if (learning_rate != 0 && step.status != Status::undetermined) {
+        stream_->plate.renew(format, tracker().model(), frame, stream_->shift());
+      }
+      resampler_.enlarge(step.coverage, stream_->shift(), mask);
     }
     resampler_.unload();
-    resampler_.enlarge(step->coverage, stream_->shift(), mask);
     ignored_.clear_from(mask);
     ++frames_;
   }
@@ -83,10 +87,9 @@ class BackgroundSubtractor : public cv::BackgroundSubtractor {
   /// Set if the last frame confirmed that the camera has moved, gone blank, or shows another scene.
   [[nodiscard]] const std::optional<Change>& scene_change() const { return change_; }
 
-  [[nodiscard]] const VideoTracker& tracker() const {
-    if (!stream_) throw InvalidInput("there is no tracker before the first frame");
-    return stream_->tracker;
-  }
+  // These throw InvalidInput before the first frame.
+  [[nodiscard]] const VideoTracker& tracker() const { return started().tracker; }
+  [[nodiscard]] double white() const { return started().format.white; }  ///< The value taken for a white pixel.
 
   static std::string kind() { return "background subtractor"; }
 
@@ -122,6 +125,11 @@ class BackgroundSubtractor : public cv::BackgroundSubtractor {
     }
   };
 
+  [[nodiscard]] const Stream& started() const {
+    if (!stream_) throw InvalidInput("there is no model before the first frame");
+    return *stream_;
+  }
+
   template <class Value>
   void set(Value VideoOptions::*field, Value value) {
     VideoOptions changed = options_;
@@ -134,13 +142,13 @@ class BackgroundSubtractor : public cv::BackgroundSubtractor {
     return options_.white.value_or(format.depth() == CV_8U ? 255 : format.white_for(resampler_.peak()));
   }
 
-  void start(video::FrameFormat format, const cv::Mat& frame) {
+  void start(video::FrameFormat format, const cv::Mat& frame, FrameIndex next_frame) {
     format.white = white_of(format);
     planes_.resize(0);
     resampler_.sample({}, format.white, planes_);
     for (float& value : planes_) value = is_finite(value) ? value : 0;
     video::SceneModel model(format.grid(), options_.rank, planes_);
-    stream_ = Stream{format, VideoTracker(std::move(model), {.window = 1, .first_frame = frames_}), {}, {}};
+    stream_ = Stream{format, VideoTracker(std::move(model), {.window = 1, .first_frame = next_frame}), {}, {}};
     stream_->stabilizer.choose_landmarks(tracker().model());
     stream_->plate.start_from(frame);
   }
@@ -162,26 +170,24 @@ class BackgroundSubtractor : public cv::BackgroundSubtractor {
     Stream& stream = *stream_;
     const video::SceneModel& model = stream.tracker.model();
     if (model.learned % landmark_period == 4) stream.stabilizer.choose_landmarks(model);
-    const cv::Point shift(2 * stream.stabilizer.find_shift(model.grid, planes_));
+    cv::Point shift(2 * stream.stabilizer.find_shift(model.grid, planes_));
     const bool resting = std::max(std::abs(shift.x - stream.shift_x), std::abs(shift.y - stream.shift_y)) <= 1;
-    const bool displaced = resting && std::max(std::abs(shift.x), std::abs(shift.y)) > 2;
-    stream.displaced_for = displaced ? std::min(stream.displaced_for + 1, displacement_patience) : 0;
+    const bool displaced = std::max(std::abs(shift.x), std::abs(shift.y)) > 2 && !stream.tracker.frozen();
+    stream.displaced_for = !displaced ? 0 : resting ? stream.displaced_for + 1 : 1;
+    if (stream.displaced_for >= displacement_patience) {
+      stream.tracker.detector().declare(frames_ + 1 - std::exchange(stream.displaced_for, 0));
+      shift = {};
+    }
     stream.shift_x = shift.x;
     stream.shift_y = shift.y;
     if (shift != cv::Point()) resampler_.sample(shift, stream.format.white, planes_);
   }
 
-  [[nodiscard]] bool has_moved_for_good() const { return stream_->displaced_for == displacement_patience; }
-
-  /// The tracker has already started afresh, unless the change is one of position or of scale, which it cannot see.
-  const video::SceneStep& follow_change(const cv::Mat& frame, const video::SceneStep& step) {
-    if (stream_->shift() != cv::Point() || white_of(stream_->format) != stream_->format.white) {
-      start(stream_->format, frame);
-      return track(-1);
-    }
+  /// The tracker has started afresh by itself. That suffices unless the new scene has another range of values.
+  void adopt_scene(const cv::Mat& frame) {
+    if (white_of(stream_->format) != stream_->format.white) return start(stream_->format, frame, frames_ + 1);
     stream_->stabilizer.choose_landmarks(tracker().model());
     stream_->plate.start_from(frame);
-    return step;
   }
 
   VideoOptions options_;

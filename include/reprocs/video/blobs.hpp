@@ -33,10 +33,11 @@ class Blobs {
  private:
   static constexpr float sure_deviation = 4.0F;
   static constexpr float sure_share = 0.05F;
-  static constexpr float movement = 6.0F;           // A squared change of luma since the last frame, over the noise.
-  static constexpr float edge_ratio = 2.0F;         // Of squared steps across the outline.
-  static constexpr float new_object_edges = 0.35F;  // As shares of the outline.
+  static constexpr float movement = 6.0F;          // A squared change of luma since the last frame, over the noise.
+  static constexpr float edge_ratio = 2.0F;        // Of squared steps across the outline.
+  static constexpr float new_object_edges = 0.4F;  // As shares of the outline.
   static constexpr float known_object_edges = 0.12F;
+
   static constexpr float ghost_majority = 2.0F;
   static constexpr float ghost_movement = 0.1F;
   static constexpr float largest_hole = 0.05F;  // Of the frame.
@@ -101,7 +102,7 @@ class Blobs {
     float in_background = 0;
     for (Index plane = 0; plane < step.low_rank.size(); plane += model.grid.stride()) {
       const float expected = step.low_rank[plane + inside] - step.low_rank[plane + outside];
-      const float found = expected + step.sparse[plane + inside] - step.sparse[plane + outside];
+      const float found = step.cleaned[plane + inside] - step.cleaned[plane + outside];
       in_background += expected * expected;
       in_frame += found * found;
     }

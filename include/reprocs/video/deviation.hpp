@@ -4,19 +4,19 @@
 #include <cmath>
 #include <vector>
 
-#include <reprocs/linalg/robust_scale.hpp>
-#include <reprocs/video/scene.hpp>
+#include <reprocs/video/background_fit.hpp>
 
 namespace reprocs::video {
 
 /// Measures how far each cell is from the background, against all that could move it without an object being there.
 class Deviation {
  public:
-  /// Sets the step's luma, deviation, noise and score, and leaves the whole of frame - background in its sparse part.
-  void measure(const SceneModel& model, const float* frame, const Plane& seen, float sensitivity, SceneStep& step) {
+  /// Fills the step as if it had no support: its residual is the whole of frame - background.
+  void measure(const SceneModel& model, const BackgroundFit& fit, const float* frame, const Plane& seen,
+               float sensitivity, SceneStep& step) {
     const Index stride = model.grid.stride();
     for (Plane* plane : {&step.luma, &step.deviation, &contrast_}) plane->resize(stride);
-    const float energy = compare(model, frame, seen, step);
+    const float energy = compare(model, fit, frame, seen, step);
     step.score = std::sqrt(energy / std::max(1.0F, seen.sum()));
     const float inflation = find_inflation(model, seen, step.deviation);
     step.noise = inflation;
@@ -31,25 +31,33 @@ class Deviation {
  private:
   // Standard deviations that are added to the learned ones.
   static constexpr float chroma_floor = 1.5F;    // In grey levels.
-  static constexpr float shading = 0.05F;        // Of the background's colour.
+  static constexpr float shading = 0.055F;       // Of the background's colour.
   static constexpr float tinting = 0.01F;        // Of its luma, in chroma.
-  static constexpr float misalignment = 0.15F;   // In cells.
+  static constexpr float misalignment = 0.1F;    // In cells.
   static constexpr float sudden_light = 0.2F;    // Of the background's change since the last frame.
   static constexpr float unusual_light = 0.05F;  // Of its distance from the mean.
 
-  static constexpr float usual_median = 1.2F;
+  static constexpr float usual_deviation = 0.95F;
   static constexpr float blink_penalty = 1.0F;
   static constexpr float cap = 7.0F;  // So that one wild cell cannot carry its neighbours.
 
   /// The Mahalanobis distance of each cell's colour. Returns the sum of their squares.
-  [[gnu::flatten]] float compare(const SceneModel& model, const float* frame, const Plane& seen, SceneStep& step) {
+  [[gnu::flatten]] float compare(const SceneModel& model, const BackgroundFit& fit, const float* frame,
+                                 const Plane& seen, SceneStep& step) {
     const Index stride = model.grid.stride();
     Pack energy = Pack::Zero();
     for (Index i = 0; i < stride; i += pack_size) {
-      for (Index entry = i; entry < 3 * stride; entry += stride) {
-        pack(&step.sparse[entry]) = (pack(frame + entry) - pack(&step.low_rank[entry])) * pack(&seen[i]);
+      for (Index colour = 0; colour < 3; ++colour) {
+        const Index entry = colour * stride + i;
+        const Pack value = pack(frame + entry);
+        // The camera clips at black and white, so the background does too, unless the frame itself goes further.
+        const Pack background = fit.background_at(model, i, colour).max(value.min(0.0F)).min(value.max(255.0F));
+        const Pack residual = (value - background) * pack(&seen[i]);
+        pack(&step.low_rank[entry]) = background;
+        pack(&step.residual[entry]) = residual;
+        pack(&step.cleaned[entry]) = background + residual;
       }
-      const Colour error = Colour::at(&step.sparse[i], stride);
+      const Colour error = Colour::at(&step.residual[i], stride);
       const Colour expected = Colour::at(&step.low_rank[i], stride);
       const Pack squared = squared_distance(model, i, error, expected);
       energy += squared;
@@ -64,8 +72,11 @@ class Deviation {
     const Index stride = model.grid.stride();
     const auto learned = [&](Index plane) { return pack(&model.covariance[plane * stride + i]); };
     const Pack slope = pack(&model.slopes[i]).square() + pack(&model.slopes[stride + i]).square();
-    const Pack sudden = sudden_light * (expected.luma - Colour::at(&model.background[i], stride).luma);
-    const Pack unusual = unusual_light * (expected.luma - Colour::at(&model.mean[i], stride).luma);
+    const auto change_from = [&](const Plane& colours) -> Pack {
+      return (expected.luma - Colour::at(&colours[i], stride).luma).abs().min(expected.luma.abs());
+    };
+    const Pack sudden = sudden_light * change_from(model.background);
+    const Pack unusual = unusual_light * change_from(model.mean);
     const Pack luma_doubt = misalignment * misalignment * slope + sudden.square() + unusual.square();
     const Pack chroma_doubt = chroma_floor * chroma_floor + 0.1F * luma_doubt + (tinting * expected.luma).square();
     const Colour shade{shading * expected.luma, shading * expected.warm, shading * expected.green};
@@ -95,7 +106,7 @@ class Deviation {
       if (model.trust[i] * seen[i] > 0) typical_.push_back(deviation[i]);
     }
     if (typical_.size() < 20) return 1;
-    return std::max(1.0F, detail::median_in_place(typical_.data(), detail::count(typical_)) / usual_median);
+    return std::max(1.0F, lower_third(typical_) / usual_deviation);
   }
 
   Plane contrast_;

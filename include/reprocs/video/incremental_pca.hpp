@@ -9,44 +9,66 @@
 
 namespace reprocs::video {
 
-/// basis = [basis, extra] * rotation, in place.
-[[gnu::flatten]] inline void rotate_basis(Matrix<float>& basis, const Plane& extra, const Matrix<float>& rotation) {
-  constexpr float above_denormals = 1e-12F;  // Rows that never vary would otherwise decay into slow arithmetic.
-  const Index rank = basis.cols();
-  std::array<Pack, VideoOptions::max_rank> old;
-  for (Index row = 0; row < basis.rows(); row += pack_size) {
-    for (Index k = 0; k < rank; ++k) detail::at(old, k) = pack(&basis(row, k));
-    for (Index k = 0; k < rank; ++k) {
-      Pack sum = pack(&extra[row]) * rotation(rank, k) + above_denormals;
-      for (Index j = 0; j < rank; ++j) sum += detail::at(old, j) * rotation(j, k);
-      pack(&basis(row, k)) = sum;
+/// One pack of rows of Z = [basis, frame - mean].
+using BasisRows = std::array<Pack, VideoOptions::max_rank + 1>;
+
+inline void read_rows(const Model<float>& model, const Plane& frame, Index row, BasisRows& rows) {
+  for (Index k = 0; k < model.rank(); ++k) detail::at(rows, k) = pack(&model.basis(row, k));
+  detail::at(rows, model.rank()) = pack(&frame[row]) - pack(&model.mean[row]);
+}
+
+/// ZᵀZ. Short stretches are summed in float, and those sums in double.
+[[gnu::flatten]] inline Matrix<double> extended_gram(const Model<float>& model, const Plane& frame) {
+  constexpr Index stretch = 256 * pack_size;
+  const Index size = model.rank() + 1;
+  Matrix<double> gram = Matrix<double>::Zero(size, size);
+  Matrix<float> sums(pack_size, size * (size + 1) / 2);
+  BasisRows rows;
+  for (Index first = 0; first < model.channels(); first += stretch) {
+    sums.setZero();
+    for (Index row = first; row < std::min(first + stretch, model.channels()); row += pack_size) {
+      read_rows(model, frame, row, rows);
+      float* sum = sums.data();
+      for (Index i = 0; i < size; ++i) {
+        for (Index j = 0; j <= i; ++j, sum += pack_size) pack(sum) += detail::at(rows, i) * detail::at(rows, j);
+      }
+    }
+    for (Index i = 0, sum = 0; i < size; ++i) {
+      for (Index j = 0; j <= i; ++j) gram(j, i) = gram(i, j) += pack(&sums(0, sum++)).sum();
+    }
+  }
+  return gram;
+}
+
+/// basis = Z * rotation, in place.
+[[gnu::flatten]] inline void rotate_basis(Model<float>& model, const Plane& frame, const Matrix<float>& rotation) {
+  constexpr double above_denormals = 1e-12;  // Rows that never vary would otherwise decay into slow arithmetic.
+  BasisRows rows;
+  for (Index row = 0; row < model.channels(); row += pack_size) {
+    read_rows(model, frame, row, rows);
+    for (Index k = 0; k < rotation.cols(); ++k) {
+      Pack sum = Pack::Constant(static_cast<float>(above_denormals));
+      for (Index j = 0; j < rotation.rows(); ++j) sum += detail::at(rows, j) * rotation(j, k);
+      pack(&model.basis(row, k)) = sum;
     }
   }
 }
 
-/// Makes the basis the top directions of (1 - weight) * its own covariance + weight * sample sampleᵀ. A strong new
-/// direction, such as a lamp, is thus learned from one frame. The sample is used up.
-inline void add_to_basis(Model<float>& model, Plane& sample, double weight) {
+/// Makes the basis the top directions of (1 - weight) * its own covariance + weight * the frame's, in two passes. A
+/// strong new direction, such as a lamp, is thus learned from one frame. The basis is not presumed to be orthonormal
+/// already, so rounding errors do not build up.
+inline void add_to_basis(Model<float>& model, const Plane& frame, double weight) {
   const Index rank = model.rank();
-  Vector<double> parts = Vector<double>::Zero(rank + 1);
-  for (int pass = 0; pass < 2; ++pass) {  // After one pass, rounding would build up from update to update.
-    for (Index k = 0; k < rank; ++k) {
-      const float part = model.basis.col(k).dot(sample);
-      sample -= part * model.basis.col(k);
-      parts[k] += part;
-    }
-  }
-  const double remainder = sample.norm();
-  const bool is_new = remainder > 1e-2 + 1e-4 * parts.norm();
-  parts[rank] = is_new ? remainder : 0;
-
-  Matrix<double> covariance = weight * parts.lazyProduct(parts.transpose());
-  covariance.diagonal().head(rank) += (1 - weight) * model.variances;
-  const SymmetricEigen eigen = symmetric_eigen(covariance);
-  Matrix<float> rotation = eigen.vectors.leftCols(rank).cast<float>();
-  rotation.row(rank) *= is_new ? static_cast<float>(1 / remainder) : 0;
-  rotate_basis(model.basis, sample, rotation);
-  model.variances = eigen.values.head(rank).cwiseMax(1.0);
+  const Matrix<double> gram = extended_gram(model, frame);
+  // Weaker directions than this would be lost in the rounding of the strongest.
+  const double least = std::max(1.0, 1e-5 * std::max(model.variances[0], weight * gram(rank, rank)));
+  Vector<double> spread(rank + 1);
+  spread << ((1 - weight) * model.variances).cwiseMax(least).cwiseSqrt(), std::sqrt(weight);
+  const SymmetricEigen eigen = symmetric_eigen(spread.asDiagonal() * gram * spread.asDiagonal());
+  model.variances = eigen.values.head(rank).cwiseMax(least / 2);
+  const Matrix<double> rotation =
+      spread.asDiagonal() * eigen.vectors.leftCols(rank) * model.variances.cwiseSqrt().cwiseInverse().asDiagonal();
+  rotate_basis(model, frame, rotation.cast<float>());
 }
 
 }  // namespace reprocs::video

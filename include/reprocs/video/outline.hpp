@@ -31,7 +31,7 @@ class Outline {
   }
 
  private:
-  static constexpr float outline_share = 0.45F;
+  static constexpr float outline_share = 0.4F;
   static constexpr float outline_deviation = 3.2F;
   static constexpr int span = 5;
 

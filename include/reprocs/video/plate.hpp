@@ -47,6 +47,8 @@ class Plate {
     cv::Mat detailed;
     image(format).convertTo(detailed, CV_32F);
     cv::patchNaNs(detailed);
+    const double limit = Resampler::limit * format.white / 255;
+    if (format.floating()) detailed = cv::max(cv::min(detailed, limit), -limit);
     Resampler resampler;
     Plane coarse;
     FrameFormat as_float = format;

@@ -9,6 +9,12 @@
 
 namespace reprocs::video {
 
+/// As std::find, which does not use the processor's wide comparisons.
+inline const std::uint8_t* find_byte(const std::uint8_t* first, const std::uint8_t* end, int value) {
+  const void* found = std::memchr(first, value, static_cast<std::size_t>(end - first));
+  return found != nullptr ? static_cast<const std::uint8_t*>(found) : end;
+}
+
 /// Cells `left` to `right` - 1 of row `y`.
 struct Run {
   int y = 0;
@@ -31,8 +37,7 @@ class Regions {
       const std::size_t row_start = runs_.size();
       const std::uint8_t* row = &mask[grid.cell(0, y)];
       const auto next = [&](int from, int wanted) {
-        const void* found = std::memchr(row + from, wanted, static_cast<std::size_t>(grid.width - from));
-        return found != nullptr ? static_cast<int>(static_cast<const std::uint8_t*>(found) - row) : grid.width;
+        return static_cast<int>(find_byte(row + from, row + grid.width, wanted) - row);
       };
       for (int left = next(0, value); left < grid.width; left = next(runs_.back().right, value)) {
         const int right = next(left, flagged - value);

@@ -71,10 +71,17 @@ class Resampler {
     const int right = std::max(0, cells_in(wanted.br().x, cell) - grid.width);
     const int bottom = std::max(0, cells_in(wanted.br().y, cell) - grid.height);
     cv::copyMakeBorder(grid.image(coverage), bordered_, top, bottom, left, right, cv::BORDER_REPLICATE);
-    cv::resize(bordered_, enlarged_, bordered_.size() * cell);
+    const cv::Rect objects = cv::boundingRect(bordered_);
+    const cv::Rect cells =
+        cv::Rect(objects.tl() - cv::Point(1, 1), objects.br() + cv::Point(1, 1)) & cv::Rect({}, bordered_.size());
+    enlarged_.create(bordered_.size() * cell, CV_8U);
+    enlarged_ = 0;
+    const cv::Mat pixels = enlarged_(cv::Rect(cells.tl() * cell, cells.br() * cell));
+    cv::resize(bordered_(cells), pixels, pixels.size());
     cv::threshold(enlarged_(wanted + cv::Point(left, top) * cell), mask, 127, flagged, cv::THRESH_BINARY);
   }
 
+  static constexpr float limit = 1e5F;  ///< The largest magnitude passed on, in grey levels.
   static constexpr float gap = std::numeric_limits<float>::quiet_NaN();
 
  private:
@@ -83,7 +90,6 @@ class Resampler {
 
   /// Keeps the model's sums of squares finite, whatever a frame holds.
   static void tame(Plane& planes) {
-    constexpr float limit = 1e5F;
     for (float& value : planes) value = is_finite(value) ? std::clamp(value, -limit, limit) : gap;
   }
 

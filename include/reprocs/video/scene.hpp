@@ -24,9 +24,9 @@ struct Verdict {
 /// offset, and the three `slopes`.
 struct SceneModel : Model<float> {
   /// The least noise of a cell's luma, in grey levels.
-  static constexpr float luma_floor = 2.0F;
+  static constexpr float luma_floor = 1.4F;
   /// The luma variance that a cell is presumed to have until it is measured.
-  static constexpr float first_variance = 25.0F;
+  static constexpr float first_variance = 40.0F;
 
   Grid grid;
   Plane covariance;  ///< Of each cell's residual Colour. Six planes: ll, ww, gg, lw, lg, wg.

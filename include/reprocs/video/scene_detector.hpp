@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include <reprocs/core/policies.hpp>
 #include <reprocs/video/scene.hpp>
@@ -17,9 +18,16 @@ class SceneDetector {
   using ModelType = SceneModel;
 
   /// Frames to wait, in case something is only passing close to the lens.
-  static constexpr FrameIndex patience = 15;
+  static constexpr FrameIndex patience = 30;
+
+  /// Makes the next frame a change that was found by other means.
+  void declare(FrameIndex began) {
+    *this = {};
+    declared_ = began;
+  }
 
   std::optional<Change> inspect(const SceneModel& /*model*/, const Window<float>& window) {
+    if (declared_) return Change{*std::exchange(declared_, std::nullopt)};
     const auto& step = window.latest<SceneStep>();
     const bool lost = step.status == Status::undetermined;
     blank_for_ = step.blank ? std::min(blank_for_, patience) + 1 : 0;
@@ -31,12 +39,13 @@ class SceneDetector {
   static std::string kind() { return "scene"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(blank_for_, strange_for_);
+    archive(blank_for_, strange_for_, declared_);
   }
 
  private:
   FrameIndex blank_for_ = 0;
   FrameIndex strange_for_ = 0;
+  std::optional<FrameIndex> declared_;
 };
 
 }  // namespace reprocs::video

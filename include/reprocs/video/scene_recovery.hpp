@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
+#include <utility>
 
 #include <opencv2/imgproc.hpp>
 
@@ -31,8 +33,9 @@ class SceneRecovery {
   void recover(const SceneModel& model, const Frame<float>& frame, SceneStep& step) {
     const Grid& grid = model.grid;
     mark_gaps(grid, frame.missing);
-    fit_.fit(model, frame.values.data(), seen_, step);
-    deviation_.measure(model, frame.values.data(), seen_, options.sensitivity, step);
+    fit_.fit(model, frame.values.data(), seen_);
+    step.coefficients = fit_.solution().head(model.rank());
+    deviation_.measure(model, fit_, frame.values.data(), seen_, options.sensitivity, step);
 
     step.verdicts.setZero(grid.stride());
     marked_.resize(grid.stride());
@@ -41,10 +44,8 @@ class SceneRecovery {
     blobs_.judge(model, deviation_.smoothed(), marked_, step);
     outline_.draw(grid, marked_, deviation_.contrast(), step);
 
-    find_support(grid, step);
     split(grid, step);
-    step.status = shows_scene(model, seen_, step) ? Status::ok : Status::undetermined;
-    step.blank = step.status == Status::undetermined && is_blank(grid, seen_, step.luma);
+    recognize(model, seen_, step);
   }
 
   void remember(const SceneModel& /*model*/, const SceneStep& /*step*/) {}
@@ -56,10 +57,12 @@ class SceneRecovery {
   }
 
  private:
-  static constexpr float least_deviation = 2.5F;
+  static constexpr float least_deviation = 2.6F;
 
   void mark_gaps(const Grid& grid, const IndexList& missing) {
     const Index stride = grid.stride();
+    if (missing.empty() && all_seen_ == grid) return;
+    all_seen_ = missing.empty() ? grid : Grid{};
     seen_.setOnes(stride);
     seen_.tail(stride - grid.cells()).setZero();
     for (Index entry : missing) {
@@ -68,35 +71,27 @@ class SceneRecovery {
     }
   }
 
-  void find_support(const Grid& grid, SceneStep& step) {
+  /// Moves the residual on the support into the sparse part.
+  void split(const Grid& grid, SceneStep& step) {
     cv::compare(grid.image(step.verdicts), Verdict::light, grid.image(marked_), cv::CMP_GT);
     cv::dilate(grid.image(marked_), grid.image(marked_), cv::Mat());
     regions_.find(grid, marked_);
     step.trust = seen_;
+    for (const Index entry : step.support) step.sparse[entry] = 0;
     step.support.clear();
     for (const Run& run : regions_.runs()) {
       const Index first = grid.cell(run.left, run.y);
-      step.trust.segment(first, run.length()).setZero();
+      std::fill_n(&step.trust[first], run.length(), 0.0F);
       for (Index cell = first; cell < first + run.length(); ++cell) {
         if (seen_[cell] > 0) step.support.push_back(cell);
       }
     }
     const std::size_t cells = step.support.size();
     step.support.resize(3 * cells);
-    for (std::size_t i = cells; i < 3 * cells; ++i) step.support[i] = step.support[i - cells] + grid.stride();
-  }
-
-  [[gnu::flatten]] static void split(const Grid& grid, SceneStep& step) {
-    const Index stride = grid.stride();
-    for (Index plane = 0; plane < 3 * stride; plane += stride) {
-      for (Index cell = 0; cell < stride; cell += pack_size) {
-        const Index entry = plane + cell;
-        const Pack error = pack(&step.sparse[entry]);
-        const Pack residual = error * pack(&step.trust[cell]);
-        pack(&step.residual[entry]) = residual;
-        pack(&step.sparse[entry]) = error - residual;
-        pack(&step.cleaned[entry]) = pack(&step.low_rank[entry]) + residual;
-      }
+    for (std::size_t i = 0; i < 2 * cells; ++i) step.support[cells + i] = step.support[i] + grid.stride();
+    for (const Index entry : step.support) {
+      step.sparse[entry] = std::exchange(step.residual[entry], 0.0F);
+      step.cleaned[entry] = step.low_rank[entry];
     }
   }
 
@@ -107,6 +102,7 @@ class SceneRecovery {
   Outline outline_;
   Regions regions_;
   Plane seen_;
+  Grid all_seen_;  // The grid of which `seen_` marks every cell, if it does.
   Flags marked_;
 };
 

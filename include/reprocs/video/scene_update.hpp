@@ -6,6 +6,7 @@
 
 #include <reprocs/core/policies.hpp>
 #include <reprocs/video/incremental_pca.hpp>
+#include <reprocs/video/regions.hpp>
 #include <reprocs/video/scene.hpp>
 
 namespace reprocs::video {
@@ -26,8 +27,9 @@ class SceneUpdate {
   void begin(SceneModel& model, const Window<float>& window, const Change& /*change*/) {
     const auto& step = window.latest<SceneStep>();
     if (step.blank) return;
-    scratch_ = step.cleaned + step.sparse;
-    model.start_from(scratch_);
+    scratch_ = model.mean;
+    model.start_from(step.cleaned + step.sparse);
+    if (model.rank() > 0) add_to_basis(model, scratch_, 0.5);  // In case the old scene comes back.
   }
 
   Progress advance(SceneModel& model, const Window<float>& window) {
@@ -49,30 +51,33 @@ class SceneUpdate {
  private:
   // A frame's weight. Each is higher at first, while there are few frames to average.
   static constexpr float mean_rate = 0.02F;
-  static constexpr float noise_rate = 0.015F;
+  static constexpr float noise_rate = 0.01F;
   static constexpr float blink_rate = 0.01F;
   static constexpr float basis_rate = 0.002F;
   static constexpr float ghost_rate = 0.3F;
 
-  static constexpr float largest_deviation = 4.0F;  // That counts in full towards the noise.
+  static constexpr float largest_deviation = 3.5F;  // That counts in full towards the noise.
   static constexpr float above_denormals = 1e-6F;
-  static constexpr FrameIndex basis_period = 3;
+  static constexpr FrameIndex settling_frames = 30;
 
   void learn(SceneModel& model, const SceneStep& step) {
     if (step.status == Status::undetermined) return;
     const auto frames = static_cast<float>(++model.learned);
-    if (model.learned % basis_period == 2 && model.rank() > 0) {
-      scratch_ = step.cleaned - model.mean;
-      add_to_basis(model, scratch_, std::max(basis_rate, basis_period / (frames + basis_period)));
+    // Memory traffic is what a frame costs, so the parts of the model take turns once it has settled.
+    const FrameIndex turn = model.learned % 4;
+    const bool settled = model.learned > settling_frames;
+    if (model.rank() > 0 && turn == 2) add_to_basis(model, step.cleaned, std::max(basis_rate, 4 / (frames + 4)));
+    if (turn == 0) {
+      find_luma(model.grid, step.low_rank, scratch_);
+      model.find_slopes(scratch_);
     }
-    if (model.learned % basis_period == 0) {
-      find_luma(model.grid, step.low_rank, luma_);
-      model.find_slopes(luma_);
+    if (!settled || turn % 2 == 1) {
+      const auto weight = [settled](float rate) { return settled ? rate * (2 - rate) : rate; };
+      learn_noise(model, step, weight(std::max(noise_rate, 1 / (frames + 2))));
+      const float rate = weight(options.rate.value_or(std::max(mean_rate, 1 / frames)));
+      model.mean.array() += rate * (step.cleaned - model.mean).array() + above_denormals;
     }
-    learn_noise(model, step, std::max(noise_rate, 1 / (frames + 2)));
     learn_blinking(model, step);
-    const float rate = options.rate.value_or(std::max(mean_rate, 1 / frames));
-    model.mean.array() += rate * (step.cleaned - model.mean).array() + above_denormals;
     absorb(model, step);
 
     model.background = step.low_rank;
@@ -102,8 +107,18 @@ class SceneUpdate {
   }
 
   static void learn_blinking(SceneModel& model, const SceneStep& step) {
-    const auto blinked = (step.verdicts.array() == Verdict::object) != (model.verdicts.array() == Verdict::object);
-    model.blinking.array() += blink_rate * (blinked.cast<float>() + above_denormals - model.blinking.array());
+    model.blinking.array() = (1 - blink_rate) * model.blinking.array() + above_denormals;
+    const auto changes = [&](const Flags& verdicts, const Flags& others) {
+      const std::uint8_t* const first = verdicts.data();
+      const std::uint8_t* const end = first + model.grid.cells();
+      for (const std::uint8_t* cell = first; (cell = find_byte(cell, end, Verdict::object)) != end;) {
+        for (; cell != end && *cell == Verdict::object; ++cell) {
+          if (others[cell - first] != Verdict::object) model.blinking[cell - first] += blink_rate;
+        }
+      }
+    };
+    changes(step.verdicts, model.verdicts);
+    changes(model.verdicts, step.verdicts);
   }
 
   /// Moves ghosts, and whatever has outstayed the hold, into the mean.
@@ -121,7 +136,6 @@ class SceneUpdate {
   }
 
   Plane scratch_;
-  Plane luma_;
 };
 
 }  // namespace reprocs::video

@@ -10,14 +10,16 @@
 namespace reprocs::video {
 
 /// Finds cast shadows. Colour alone cannot tell them from grey clothes, so shape must agree: things stand upright, and
-/// a shadow is a wide, evenly dimmed patch with nothing solid above or below it.
+/// a shadow is an evenly dimmed patch, wide and low, with nothing solid above or below it.
 class Shadows {
  public:
   /// Moves shadows from `candidates` into the step's verdicts.
   void remove(const Grid& grid, Flags& candidates, SceneStep& step) {
     shaded_ = candidates;
-    regions_.find(grid, candidates);
-    for (const Run& run : regions_.runs()) {
+    blobs_.find(grid, candidates);
+    extents_.assign(blobs_.count(), {grid.height, 0});
+    for (const Run& run : blobs_.runs()) {
+      extents_[run.region] = {std::min(extents_[run.region].start, run.y), run.y + 1};
       for (int x = run.left; x < run.right; ++x) {
         const Index cell = grid.cell(x, run.y);
         if (shaded_[cell] != 0 && solid(grid, step, cell)) clear_column(grid, cell);
@@ -25,10 +27,13 @@ class Shadows {
     }
 
     regions_.find(grid, shaded_);
-    patches_.assign(regions_.count(), {grid.width, 0, 0});
+    patches_.assign(regions_.count(), {grid.width, 0, 0, 0});
+    auto whole = blobs_.runs().begin();
     for (const Run& run : regions_.runs()) {
+      while (whole->y < run.y || whole->right < run.right) ++whole;
       Patch& patch = patches_[run.region];
-      patch = {std::min(patch.left, run.left), std::max(patch.right, run.right), patch.area + run.length()};
+      patch = {std::min(patch.left, run.left), std::max(patch.right, run.right), patch.area + run.length(),
+               extents_[whole->region].size()};
     }
     for (const Run& run : regions_.runs()) {
       if (!patches_[run.region].lies_flat()) continue;
@@ -40,16 +45,19 @@ class Shadows {
  private:
   static constexpr float darkest = 0.3F;  // As shares of the background's luma.
   static constexpr float lightest = 1.1F;
-  static constexpr float unevenness = 0.15F;
+  static constexpr float unevenness = 0.2F;
   static constexpr float tint_floor = 3.0F;  // In grey levels.
   static constexpr float tint_share = 0.06F;
   static constexpr float flatness = 1.5F;  // Width over mean height.
+  static constexpr float lowness = 0.85F;  // Mean height over that of the whole blob.
 
   struct Patch {
-    int left, right, area;
+    int left, right, area, blob_height;
 
     [[nodiscard]] bool lies_flat() const {
-      return static_cast<float>((right - left) * (right - left)) > flatness * static_cast<float>(area);
+      const auto width = static_cast<float>(right - left);
+      const float height = static_cast<float>(area) / width;
+      return width > flatness * height && height < lowness * static_cast<float>(blob_height);
     }
   };
 
@@ -65,7 +73,7 @@ class Shadows {
     if (share < darkest || share > lightest) return true;
     const auto tint = [&](Index colour) {
       const Index entry = colour * grid.stride() + cell;
-      return step.sparse[entry] + (1 - share) * step.low_rank[entry];
+      return step.residual[entry] + (1 - share) * step.low_rank[entry];
     };
     const float warm = 0.5F * (tint(2) - tint(0));
     const float green = 0.75F * tint(1);
@@ -81,6 +89,8 @@ class Shadows {
   }
 
   Flags shaded_;
+  Regions blobs_;
+  std::vector<cv::Range> extents_;  // Each blob's rows.
   Regions regions_;
   std::vector<Patch> patches_;
 };

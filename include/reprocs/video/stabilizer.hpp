@@ -51,8 +51,8 @@ class Stabilizer {
   static constexpr double wanted_landmarks = 250;
   static constexpr std::size_t least_landmarks = 12;
   static constexpr float least_clarity = 0.1F;  // A detail's square over the noise's variance.
-  static constexpr float clear_match = 0.75F;   // The best cost over the mean cost.
-  static constexpr float clear_gain = 0.85F;    // The best cost over that of not moving.
+  static constexpr float clear_match = 0.7F;    // The best cost over the mean cost.
+  static constexpr float clear_dip = 0.85F;     // The cost of not moving, likewise.
 
   struct Landmark {
     int x = 0;
@@ -110,9 +110,11 @@ class Stabilizer {
     const Index centre = costs_.rows() / 2;
     Index x = 0;
     Index y = 0;
-    float best = costs_.minCoeff(&x, &y);
+    const float best = costs_.minCoeff(&x, &y);
     if (!(best < clear_match * costs_.mean())) return std::nullopt;
-    if (std::max(std::abs(x - centre), std::abs(y - centre)) > 1 && best > clear_gain * costs_(centre, centre)) {
+    // If enough has stayed put to make a dip of its own, then what moved was a tree or a lorry.
+    const float unmoved = costs_(centre, centre);
+    if (unmoved < clear_dip * costs_.mean() && unmoved == costs_.block<3, 3>(centre - 1, centre - 1).minCoeff()) {
       return cv::Point2f();
     }
     if (std::min(x, y) == 0 || std::max(x, y) == costs_.rows() - 1) return std::nullopt;

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <opencv2/videoio.hpp>
+
+#include "output_file.hpp"
+#include "video_pattern.hpp"
+
+namespace reprocs::cli {
+
+/// Writes frames to numbered images, each as it comes, or to a video, which replaces its file on `commit`.
+/// A name that is neither throws UsageError, and a failure to write throws DataError.
+class VideoSink {
+ public:
+  enum class Quality { lossless, compact };
+
+  VideoSink(const NamedPath& output, Quality quality, double frame_rate);
+
+  /// `white` scales a deep frame for a format that holds only 8 bits.
+  void write(const cv::Mat& frame, double white);
+  /// Ends a video and checks it. Finish every output before committing any.
+  void finish();
+  void commit();
+
+ private:
+  void write_image(const cv::Mat& frame);
+  void write_video(const cv::Mat& frame);
+
+  std::string path_;
+  std::string extension_;
+  std::string codec_;
+  double frame_rate_;
+  std::int64_t frames_ = 0;
+  std::optional<NumberedPath> images_;
+  std::optional<StagedFile> video_;
+  cv::VideoWriter writer_;
+};
+
+}  // namespace reprocs::cli

@@ -1,0 +1,175 @@
+#include <cmath>
+
+#include <gmock/gmock.h>
+
+#include "stage.hpp"
+
+namespace reprocs::video::testing {
+
+using Scenes = Filming;
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+
+TEST_F(Scenes, AWalkerIsOutlinedFromTheSecondFrameOn) {
+  EXPECT_EQ(cv::countNonZero(show(1)), 0);
+  for (box.place.x = 0; box.place.x < 130; box.place.x += 3) EXPECT_GT(overlap(show(1, {box}), box.place), 0.88);
+  EXPECT_THAT(changes_began, IsEmpty());
+}
+
+TEST_F(Scenes, NoiseAloneIsNeverAnObject) {
+  stage.noise = 15;
+  for (int t = 0; t < 60; ++t) EXPECT_EQ(cv::countNonZero(show(1)), 0) << t;
+  EXPECT_GT(overlap(show(1, {box}), box.place), 0.85);
+}
+
+TEST_F(Scenes, RedIsFoundOnEquallyBrightGreen) {
+  for (const cv::Scalar& red : {cv::Scalar(60, 60, 120), cv::Scalar(60, 60, 178)}) {  // By mean, and by Rec. 601.
+    stage.backdrop = cv::Scalar(60, 120, 60);
+    show(20);
+    EXPECT_GT(overlap(show(1, {{box.place, red}}), box.place), 0.9);
+  }
+}
+
+TEST_F(Scenes, ExposureJumpsDoNotFloodTheMask) {
+  show(40);
+  for (const double gain : {0.4, 1.0, 1.7, 0.25}) {  // 1.7 clips.
+    stage.set_light(gain);
+    for (int t = 0; t < 10; ++t, ++box.place.x) EXPECT_GT(overlap(show(1, {box}), box.place), 0.85) << gain << ' ' << t;
+  }
+  EXPECT_THAT(changes_began, IsEmpty());
+}
+
+TEST_F(Scenes, TheSubspaceRemembersALamp) {
+  cv::Mat lamp;
+  cv::resize(cv::Mat3f({1, 3}, {{1.1F, 1.3F, 1.4F}, {0.5F, 0.5F, 0.5F}, {0.9F, 0.7F, 0.6F}}), lamp,
+             stage.backdrop.size());
+  const auto error_on_return = [&](Index rank) {
+    subtractor = BackgroundSubtractor({.rank = rank});
+    for (const cv::Mat& light : {lamp, cv::Mat()}) {
+      stage.light = light;
+      show(light.empty() ? 150 : 40);
+    }
+    stage.light = lamp;
+    const cv::Mat mask = show(1, {box});
+    if (rank > 0) {
+      EXPECT_GT(overlap(mask, box.place), 0.85);
+    }
+    return distance(background(), stage.backdrop.mul(lamp));
+  };
+  EXPECT_LT(error_on_return(4), 3);
+  EXPECT_GT(error_on_return(0), 10);
+}
+
+TEST_F(Scenes, DawnIsFollowedFromBlack) {
+  for (int t = 0; t < 150; ++t) {
+    stage.set_light(t / 200.0);
+    EXPECT_LT(cv::countNonZero(show(1)), 100) << t;
+  }
+  EXPECT_GT(overlap(show(1, {box}), box.place), 0.88);
+}
+
+TEST_F(Scenes, SomeoneInTheFirstFrameLeavesNoGhost) {
+  show(10, {box});
+  for (; box.place.x < 130; box.place.x += 4) show(1, {box});
+  EXPECT_GT(overlap(show(10, {box}), box.place), 0.88);
+  EXPECT_EQ(cv::countNonZero(show(40)), 0);
+  EXPECT_LT(distance(background(), stage.backdrop), 2.5);
+}
+
+TEST_F(Scenes, AStillObjectStaysForTheHoldAndNoLonger) {
+  subtractor.set_hold(100);
+  show(20);
+  EXPECT_GT(overlap(show(99, {box}), box.place), 0.88);
+  EXPECT_LT(distance(background(), stage.backdrop), 2.5);
+  EXPECT_EQ(cv::countNonZero(show(3, {box})), 0);
+  show(20, {box});
+  EXPECT_EQ(cv::countNonZero(show(5)), 0) << "taking it away leaves no ghost";
+}
+
+TEST_F(Scenes, BlackFramesAreReportedOnceAndOutlived) {
+  show(40);
+  const cv::Mat black = cv::Mat::zeros(stage.backdrop.size(), CV_8UC3);
+  for (int t = 0; t < 200; ++t) EXPECT_EQ(cv::countNonZero(show(black)), 0) << t;
+  EXPECT_GT(overlap(show(1, {box}), box.place), 0.88);
+  EXPECT_THAT(changes_began, ElementsAre(40));
+}
+
+TEST_F(Scenes, AStreamMayStartBlack) {
+  for (int t = 0; t < 20; ++t) show(cv::Mat::zeros(stage.backdrop.size(), CV_8UC3));
+  EXPECT_EQ(cv::countNonZero(show(40)), 0);
+  EXPECT_GT(overlap(show(1, {box}), box.place), 0.88);
+  EXPECT_THAT(changes_began, ElementsAre(20));
+}
+
+TEST_F(Scenes, AnotherViewIsReportedAndLearned) {
+  show(40);
+  stage.backdrop = texture(stage.backdrop.size(), 2);
+  EXPECT_EQ(cv::countNonZero(show(35)), 0);
+  EXPECT_GT(overlap(show(1, {box}), box.place), 0.88);
+  EXPECT_THAT(changes_began, ElementsAre(40));
+}
+
+TEST_F(Scenes, ANudgedCameraIsFollowedAndThenReported) {
+  show(40);
+  stage.shift = {7, -4};
+  for (int t = 0; t < 70; ++t) EXPECT_EQ(cv::countNonZero(show(1)), 0) << t;
+  EXPECT_GT(overlap(show(1, {box}), box.place + cv::Point(7, -4)), 0.85);
+  ASSERT_EQ(changes_began.size(), 1U);
+  EXPECT_EQ(changes_began[0], 40);
+}
+
+TEST_F(Scenes, ALargeObjectIsNoSceneChange) {
+  show(40);
+  box.place = {0, 0, 90, 120};
+  EXPECT_GT(overlap(show(60, {box}), box.place), 0.95);
+  EXPECT_THAT(changes_began, IsEmpty());
+}
+
+TEST_F(Scenes, AShakingCameraIsSteadied) {
+  show(1);
+  for (int t = 0; t < 80; ++t) {
+    stage.shift = {stage.random.uniform(-8.0, 8.0), stage.random.uniform(-8.0, 8.0)};
+    if (t < 40) {
+      EXPECT_LT(cv::countNonZero(show(1)), 50) << t;
+    } else {
+      EXPECT_GT(overlap(show(1, {box}), box.place + cv::Point(stage.shift)), 0.82) << t;
+    }
+  }
+  EXPECT_THAT(changes_began, IsEmpty());
+}
+
+TEST_F(Scenes, SwayingLeavesAreBackground) {
+  const cv::Mat leaves = texture({100, 60}, 3, 4);
+  const auto sway = [&](int t) {
+    leaves(cv::Rect(20 + cvRound(5 * std::sin(0.7 * t)), 0, 60, 60)).copyTo(stage.backdrop(cv::Rect(40, 10, 60, 60)));
+  };
+  for (int t = 0; t < 130; ++t) {
+    sway(t);
+    const cv::Mat mask = show(1, t < 120 ? std::vector<Prop>{} : std::vector{box});
+    if (t >= 120) {
+      EXPECT_GT(overlap(mask, box.place), 0.8) << t;
+    }
+  }
+}
+
+TEST_F(Scenes, AShadowBesideAnObjectIsLeftOutUnlessWanted) {
+  const cv::Rect shadow(85, 68, 55, 12);
+  for (const bool drop : {true, false}) {
+    subtractor = BackgroundSubtractor({.drop_shadows = drop});
+    stage.set_light(1);
+    show(30);
+    stage.light(shadow) = cv::Scalar::all(0.5);
+    const cv::Mat mask = show(1, {box});
+    EXPECT_GT(cv::countNonZero(mask(box.place)), 0.9 * box.place.area());
+    EXPECT_NEAR(cv::mean(mask(shadow))[0] / 255, drop ? 0 : 1, 0.2);
+  }
+}
+
+TEST_F(Scenes, AWideGreyObjectOnGreyIsNoShadow) {
+  stage.backdrop = cv::Scalar::all(150);
+  show(30);
+  box = {{40, 50, 70, 20}, cv::Scalar::all(80)};
+  EXPECT_GT(overlap(show(1, {box}), box.place), 0.9);
+}
+
+}  // namespace reprocs::video::testing
