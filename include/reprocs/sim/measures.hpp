@@ -18,7 +18,7 @@ double subspace_error(const Eigen::MatrixBase<Estimate>& estimate, const Eigen::
   if (truth.cols() == 0) {
     return 0;
   }
-  const Matrix<double> basis = estimate.template cast<double>();
+  const Matrix<double>& basis = estimate.template cast<double>();
   Matrix<double> outside = truth.template cast<double>();
   outside -= basis * (basis.transpose() * outside);
   return std::sqrt(symmetric_eigen(outside.transpose() * outside).values[0]);
