@@ -117,7 +117,7 @@ void time_stream(const char* name, sim::Outliers outliers) {
   adaptive(".npy, --basis", "in.npy --basis b.npy");
   if (outliers != sim::Outliers::moving_object) return;
   adaptive(".npy from a pipe, --basis", "- --basis b.npy", "cat in.npy | ");
-  adaptive(".npy, --low-rank and --sparse as .npy", "in.npy --low-rank l.npy --sparse s.npy && rm l.npy s.npy");
+  adaptive(".npy, --low-rank and --sparse as .npy", "in.npy --low-rank l.npy --sparse s.npy", "rm -f l.npy s.npy; ");
   adaptive(".npy, --events", "in.npy --events -");
   adaptive(".npy, the summary", "in.npy");
   adaptive("CSV, --basis", "in.csv --basis b.npy");

@@ -47,6 +47,12 @@ TEST_F(Live, AMalformedLineIsReportedAndBecomesAGap) {
   EXPECT_EQ(run("track - --strict", header() + csv(0, 300) + "garbage\n").status, 1);
 }
 
+TEST_F(Live, AStreamMayBeginWithRowsOfGaps) {
+  observed.topRows(30).setConstant(std::nan(""));
+  track("- --filled f.npy", header() + csv(0, 300));
+  EXPECT_EQ(load("f.npy").values.rows(), 300);
+}
+
 TEST_F(Live, ASignalSavesTheStateAndFinishesTheOutputs) {
   for (const int signal : {SIGINT, SIGTERM}) {
     Process process(path("."), "track - --state model --scores - --sparse s.npy");

@@ -20,7 +20,7 @@ TEST_F(StateFile, ARunCutAnywhereGoesOnAsIfWhole) {
         track("plant.csv --state whole --cleaned c.npy --filled f.npy --scores a.npy --events - " + method);
     for (const Index cut : {Index{60}, Index{313}, fault_row + 2}) {
       SCOPED_TRACE(method + " cut at " + std::to_string(cut));
-      track_part(0, cut, method);
+      track_part(0, cut, "--filled f2.npy --scores a2.npy " + method);
       const std::string later = track_part(cut, rows, "--cleaned c2.npy --filled f2.npy --scores a2.npy --events -");
       for (const std::string name : {"c", "f", "a"}) {
         EXPECT_TRUE(load(name + "2.npy").values == load(name + ".npy").values.bottomRows(rows - cut)) << name;
@@ -40,6 +40,12 @@ TEST_F(StateFile, ColumnsAreMatchedByName) {
   const std::string events = track_part(300, 450, "--events - --low-rank l.npy");
   EXPECT_THAT(digest(events), ElementsAre("400 outlier pump7"));
   EXPECT_LT((load("l.npy").values - truth(Eigen::seqN(300, 150), order)).cwiseAbs().maxCoeff(), 5 * noise);
+}
+
+TEST_F(StateFile, ALaterRunMayAskForOtherOutputs) {
+  track_part(0, 450, "--basis b.npy");
+  EXPECT_THAT(track_part(450, rows, "--filled f.npy --scores a.npy --events -"), HasSubstr("\"began\":500"));
+  EXPECT_NEAR(load("f.npy").values(gap_row - 450, 11), truth(gap_row, 11), 5 * noise);
 }
 
 TEST_F(StateFile, ANewColumnPassesThrough) {

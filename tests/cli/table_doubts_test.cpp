@@ -50,6 +50,7 @@ TEST_F(TableDoubts, AClockIsNotASensor) {
   EXPECT_THAT(refusal("1767225600,3\n1767225607,1\n1767225609,4\n1767225640,1\n1767225641,5\n"), HasSubstr("--time"));
   EXPECT_EQ(parse(rows, {.time = "0"}).values.cols(), 1);
   EXPECT_EQ(parse(rows, {.no_time = true}).values.cols(), 2);
+  EXPECT_EQ(parse("t_inlet,T,heat index\n20.1,5,7\n20.2,6,9\n20.9,9,10\n").values.cols(), 3);
   EXPECT_EQ(parse("response time,a\n3,1\n9,2\n4,1\n").values.cols(), 2);
 }
 

@@ -37,8 +37,8 @@ const Matrix<double>& frames() {
 void feed(cli::Engine& engine, cli::Monitors& monitors, Index first, Index count) {
   engine.push(frames().middleCols(first, count),
               [&monitors](const VectorView<double>& frame, const Step<double>& step) {
-                monitors.filler->push(frame, step);
-                monitors.scorer->push(frame, step);
+                if (monitors.filler) monitors.filler->push(frame, step);
+                if (monitors.scorer) monitors.scorer->push(frame, step);
                 monitors.detector->push(frame, step);
               });
 }
@@ -51,7 +51,7 @@ struct SoundState {
 SoundState sound_state(const std::string& method, bool float32, Index rows) {
   const auto engine =
       cli::make_engine({.method = method, .float32 = float32, .train = 20, .window = 12, .steps = 3}, channels);
-  cli::RunState state{method, float32, {}, {}, {}, {}};
+  cli::RunState state{method, float32, 1, {}, {}, {}, {}};
   state.layout.channel_of = {0, 1, 2, 3, 4, 5};
   state.layout.channel_names = {"a", "b", "c", "d", "e", "f"};
   state.monitors = {GapFiller<double>(channels), AnomalyScorer<double>(channels), EventDetector<double>(channels)};

@@ -1,9 +1,8 @@
 #include "column_profile.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <functional>
+#include <initializer_list>
 #include <string>
 
 #include "cells.hpp"
@@ -19,14 +18,18 @@ bool names_the_time(const std::string& name) {
   return std::find(words.begin(), words.end(), name) != words.end();
 }
 
-/// Names that a sensor could have too, such as "response time", so the values must agree.
-bool may_name_a_clock(const std::string& name) {
-  const Words parts{"time", "date", "stamp", "epoch", "index", "unnamed"};
-  const Words words{"",     "#",     "t",     "ts",     "id",   "idx", "n",    "no",      "row",
-                    "step", "frame", "cycle", "sample", "year", "day", "hour", "seconds", "seq"};
-  const std::string word(trimmed(name.substr(0, name.find_first_of("([_"))));
-  return std::find(words.begin(), words.end(), word) != words.end() ||
-         std::any_of(parts.begin(), parts.end(), [&](auto part) { return name.find(part) != std::string::npos; });
+// A sensor could have these names too ("response time", "T"), so the values must agree.
+
+bool mentions_time(const std::string& name) {
+  const Words parts{"time", "date", "stamp", "epoch"};
+  return std::any_of(parts.begin(), parts.end(), [&](auto part) { return name.find(part) != std::string::npos; });
+}
+
+bool may_name_an_index(const std::string& name) {
+  const Words words{"",    "#",   "t",    "ts",    "id",    "idx",    "index", "unnamed", "n",    "no",
+                    "row", "seq", "step", "frame", "cycle", "sample", "year",  "day",     "hour", "seconds"};
+  const std::string_view before_unit = trimmed(std::string_view(name).substr(0, name.find_first_of("([:")));
+  return std::find(words.begin(), words.end(), before_unit) != words.end();
 }
 
 bool looks_like_timestamp(std::string_view cell) {
@@ -51,13 +54,21 @@ bool never_turns_back(const std::vector<double>& values) {
          (std::is_sorted(values.begin(), values.end()) || std::is_sorted(values.rbegin(), values.rend()));
 }
 
-/// Even steps up, or seconds since 1970.
+/// Even steps, or seconds since 1970.
 bool runs_like_a_clock(const std::vector<double>& values) {
-  if (values.size() < 5 || !std::is_sorted(values.begin(), values.end()) || values.front() == values.back())
-    return false;
+  if (!never_turns_back(values)) return false;
   const double step = (values.back() - values.front()) / static_cast<double>(values.size() - 1);
-  const auto uneven = [step](double before, double after) { return std::abs(after - before - step) > step / 10; };
+  const auto uneven = [step](double before, double after) { return std::abs((after - before) / step - 1) > 0.1; };
   return values.front() >= 1e9 || std::adjacent_find(values.begin(), values.end(), uneven) == values.end();
+}
+
+/// For a column of numbers.
+ColumnKind sensor_or_clock(const std::string& name, const std::vector<double>& values, bool leads) {
+  const bool steady = runs_like_a_clock(values);
+  const bool onward = never_turns_back(values);
+  if (names_the_time(name) || (mentions_time(name) && onward)) return ColumnKind::named_clock;
+  if (may_name_an_index(name) && (steady || (leads && onward))) return ColumnKind::named_clock;
+  return leads && steady && values.size() >= 5 ? ColumnKind::counter : ColumnKind::readings;
 }
 
 std::vector<double> column_values(const std::vector<Record>& rows, std::size_t column, const Dialect& dialect) {
@@ -91,9 +102,7 @@ ColumnKind profile_column(const Layout& layout, const std::vector<Record>& rows,
     return units == texts ? ColumnKind::with_units : ColumnKind::text;
   }
   if (values.empty() && name.empty()) return ColumnKind::text;  // A spacer.
-  if (names_the_time(name) || (may_name_a_clock(name) && never_turns_back(values))) return ColumnKind::named_clock;
-  if (column == 0 && layout.columns() > 1 && runs_like_a_clock(values)) return ColumnKind::counter;
-  return ColumnKind::readings;
+  return sensor_or_clock(name, values, column == 0 && layout.columns() > 1);
 }
 
 void explain_column(const Layout& layout, const std::vector<Record>& rows, std::size_t column, ColumnKind kind) {

@@ -54,8 +54,14 @@ class Sampler {
 
   [[nodiscard]] bool is_enough() const {
     if (sample_.size() >= sample_lines || (sample_.size() >= 3 && bytes_ >= 32 * sample_bytes)) return true;
-    if (with_digits_ >= live_sample_lines) return live_ || bytes_ >= sample_bytes;
+    if (with_digits_ >= live_sample_lines) return (live_ || bytes_ >= sample_bytes) && ends_with_numbers();
     return live_ && options_.saved && with_digits_ > 0 && has_digit(sample_.back().text) && ends_with_expected_row();
+  }
+
+  /// A collector may begin with rows that have only a timestamp.
+  [[nodiscard]] bool ends_with_numbers() const {
+    const std::vector<Line> last{sample_.back()};
+    return usual_width(split_records(last, delimiter_ ? *delimiter_ : find_delimiter(last, true), true)) > 0;
   }
 
   /// After a restart one row is enough, if it is as wide as the saved table or as a header above it.

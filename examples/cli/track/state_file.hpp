@@ -16,6 +16,7 @@ namespace reprocs::cli {
 struct RunState {
   std::string method;
   bool float32 = false;
+  int threads = 1;
   std::vector<std::string> parameters;
   Layout layout;
   Monitors monitors;
@@ -27,8 +28,8 @@ struct RunState {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(method, float32, parameters, layout, monitors, warm_up);
-    archive.expect(monitors.filler && monitors.scorer && monitors.detector, "the monitors");
+    archive(method, float32, threads, parameters, layout, monitors, warm_up);
+    archive.expect(monitors.detector.has_value(), "the monitors");
     archive.expect(warm_up.size() % layout.channels() == 0, "the rows of the warm-up");
   }
 };

@@ -15,20 +15,25 @@
 namespace reprocs::cli {
 namespace {
 
-Resumed start_afresh(const TrackOptions& options, const Layout& layout, bool live) {
-  const Index channels = detail::count(layout.channel_names);
+Resumed start_afresh(const TrackOptions& options, const Layout& layout) {
   Resumed fresh;
-  fresh.engine = make_engine(options.tracker, channels);
-  fresh.state = {options.tracker.method, options.tracker.float32, options.parameters, layout, {}, {}};
-  // A state has every monitor, since the next run may ask for other outputs.
+  fresh.engine = make_engine(options.tracker, detail::count(layout.channel_names));
+  fresh.state.method = options.tracker.method;
+  fresh.state.float32 = options.tracker.float32;
+  fresh.state.threads = options.tracker.threads;
+  fresh.state.parameters = options.parameters;
+  return fresh;
+}
+
+/// Monitors from a saved state go on learning, whether or not this run's outputs need them.
+void add_monitors(const TrackOptions& options, Index channels, bool live, Monitors& monitors) {
+  if (!monitors.filler && !options.filled.empty() && !options.tracker.offline) monitors.filler.emplace(channels);
+  if (!monitors.scorer && (options.needs_summary() || !options.scores.empty())) monitors.scorer.emplace(channels);
+  // A state always has a detector, which is cheap, and counts the rows from the stream's first.
   const bool saves = !options.state.empty();
-  Monitors& monitors = fresh.state.monitors;
-  if (saves || (!options.filled.empty() && !options.tracker.offline)) monitors.filler.emplace(channels);
-  if (saves || options.needs_summary() || !options.scores.empty()) monitors.scorer.emplace(channels);
-  if (saves || options.needs_summary() || !options.events.empty()) {
+  if (!monitors.detector && (saves || options.needs_summary() || !options.events.empty())) {
     monitors.detector.emplace(channels, EventOptions{.hold_spikes = !live && !saves});
   }
-  return fresh;
 }
 
 /// A signal ends the input early, which must not be reported as a fault of the input.
@@ -53,6 +58,7 @@ class TrackRun {
         saved_rows_(first_row_),
         results_(options, reader.layout(), state_.monitors, {first_row_, reader.live(), resumed}) {
     state_.layout = reader.layout();
+    add_monitors(options, engine_->channels(), reader.live(), state_.monitors);
     if (results_.needs_steps()) sink_ = [this](const auto& frame, const auto& step) { results_.take(frame, step); };
     if (saves() && !engine_->ready()) {
       std::ostringstream bytes;
@@ -189,8 +195,7 @@ void run_track(TrackOptions options) {
   }
   InputFile input(options.input);
   const std::unique_ptr<RowReader> reader = open_unless_stopped(input, options.read);
-  TrackRun run(options, *reader,
-               resumed ? std::move(*resumed) : start_afresh(options, reader->layout(), reader->live()),
+  TrackRun run(options, *reader, resumed ? std::move(*resumed) : start_afresh(options, reader->layout()),
                resumed.has_value());
   run.read_all(input);
   run.finish();
