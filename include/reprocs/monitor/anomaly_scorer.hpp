@@ -50,15 +50,18 @@ class ScoredGroup {
     oddness.total += whitened_.min(10).sum();
     oddness.channels += judged;
     whiten(sharp_);
-    if (judged > 0) oddness.peak = std::max(oddness.peak, peak(judged));
+    const double excess = judged > 0 ? peak(judged) : 1;
+    oddness.peak = std::max(oddness.peak, excess);
     values_ = (seen_ > 0).select(values_, sharp_.mean() + sharp_.spread() * completed_);
     // An incident must not teach the model that incidents are ordinary.
-    if (moments_.add(values_, seen_, completeness_weight(seen_) / square(std::max(1.0, distance / 1.3)))) learn();
+    const double doubt = square(std::max(excess, distance / 1.3));
+    odd_rows_ = doubt > 1.2 ? std::min(odd_rows_ + 1, patience + 1) : std::max(odd_rows_ - 2, 0.0);
+    if (moments_.add(values_, seen_, completeness_weight(seen_) / (odd_rows_ > patience ? 1 : doubt))) learn();
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(range_, moments_, cautious_, sharp_, bars_, peaks_, memory_, usual_, rows_);
+    archive(range_, moments_, cautious_, sharp_, bars_, peaks_, memory_, usual_, rows_, odd_rows_);
     const Index size = range_.size;
     archive.expect(size > 0 && moments_.channels() == size && cautious_.channels() == size &&
                        sharp_.channels() == size && bars_.size() == size && peaks_.size() == size,
@@ -68,6 +71,7 @@ class ScoredGroup {
  private:
   static constexpr double learning_clip = 20;
   static constexpr double least_bar = 4;
+  static constexpr double patience = 1000;  // An incident that lasts longer is the new normal.
 
   void read(const Evidence& row) {
     values_ = row.values.segment(range_.first, range_.size);
@@ -92,18 +96,22 @@ class ScoredGroup {
 
   double peak(double judged) {
     // The ridge inflates the standard errors and a short past shrinks them, so they are rescaled to the real errors.
-    const double level = 1.25 * whitened_.min(least_bar * std::max(usual_, 1.0)).sum() / judged;
-    usual_ += (level - usual_) / std::min(++rows_ / 4 + 0.75, 256.0);
+    const double level = 1.25 * whitened_.sum() / judged;
+    if (++rows_ == 1) usual_ = level;
     whitened_ /= std::max(usual_, 1e-3);
+    const double excess = std::max((whitened_ / bars_).maxCoeff(), 1.0);
+    usual_ += (level - usual_) / std::min(rows_ / 4 + 1, 256.0) / square(excess);
     peaks_ = peaks_.max(whitened_);
-    return (whitened_ / bars_).maxCoeff();
+    return excess;
   }
 
   void learn() {
-    // A channel that often bursts raises its own bar, step by step.
+    // A channel that often bursts raises its own bar, step by step. One that is still out does not.
     const double kept = std::exp(-2 * real(moments_.batch().rows()) / std::min(memory_, 20 * rows_ + 1));
+    peaks_ = (whitened_ > bars_).select(bars_, peaks_);
     bars_ = (kept * bars_).max(peaks_.min(2.5 * bars_)).max(least_bar);
     peaks_.setZero();
+    if (odd_rows_ > patience) moments_.forget(0.25);
     sharp_.tune(moments_.batch());
     moments_.absorb(sharp_.unexplained());
     sharp_.fit(moments_.moments());
@@ -119,6 +127,7 @@ class ScoredGroup {
   double memory_ = 0;
   double usual_ = 0;
   double rows_ = 0;
+  double odd_rows_ = 0;
 
   IndexList gaps_;  // Scratch, from here on.
   Values values_;
@@ -153,8 +162,10 @@ class AnomalyScorer {
     const double coverage = oddness.channels / detail::real(channels_);
     const double distance = oddness.total / oddness.channels;
     weight_ += coverage;
-    usual_ += (distance - usual_) * coverage / std::min(weight_, memory_);
+    if (usual_ == 0) usual_ = distance;
     const double ratio = usual_ > 0 ? distance / usual_ : 1;
+    // A geometric mean of clipped ratios, which neither incidents nor the first, poorly modelled rows can hold up.
+    usual_ *= std::pow(std::clamp(ratio, 1 / 3.0, 3.0), coverage / std::min(weight_ / 3 + 1, memory_));
     breadth_ += 0.4 * (1 + std::sqrt(coverage) * (ratio - 1) - breadth_);
     return breadth_ + std::log(oddness.peak);
   }

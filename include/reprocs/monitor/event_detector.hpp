@@ -56,7 +56,7 @@ class EventDetector {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(watches_, tail_, held_, least_sigmas_, row_, hold_);
+    archive(watches_, caution_, held_, least_sigmas_, row_, hold_);
   }
 
  private:
@@ -73,27 +73,24 @@ class EventDetector {
     for (Index channel = 0; channel < detail::count(watches_); ++channel) {
       if (evidence_.observed(channel)) marginal = watch(channel) || marginal;
     }
-    // These balance at one marginal alert in 200 rows.
-    if (marginal) tail_.raise(1.1);
-    tail_.relax(0.1 / 200);
+    // Alerts that only just pass are the sign of heavy tails rather than of faults, so they raise the threshold. It
+    // sinks back between them, and balances at one in 100 rows. Outliers that stand well clear leave it alone.
+    caution_ = std::clamp(caution_ * (marginal ? 1.05 : 1 - 0.05 / 100), 1.0, 2.0);
   }
 
   /// Returns whether the channel has just passed its threshold, and only just.
   bool watch(Index channel) {
     detail::FaultWatch& state = detail::at(watches_, channel);
     const double residual = evidence_.values[channel] - evidence_.fit[channel];
-    double excess = 0;
-    if (evidence_.flagged(channel)) {
-      excess = state.sigmas(residual) / (least_sigmas_ * tail_.value * state.tail().value);
-      state.note_move(residual);
-    } else {
-      state.learn(evidence_.values[channel], residual);
-      state.tail().relax(1e-4);
-      if (state.healthy()) return false;
-    }
-    const bool marginal = state.healthy() && excess >= 1 && excess < 3;
+    const bool flagged = evidence_.flagged(channel);
+    const double excess = flagged ? state.sigmas(residual) / (least_sigmas_ * caution_) : 0;
+    const bool marginal = state.healthy() && excess >= 1 && excess < 2;
     if (const auto type = state.advance(excess, row_)) report(*type, channel);
-    if (marginal) state.tail().raise(1.25);
+    if (flagged) {
+      state.learn_outlier(residual);
+    } else {
+      state.learn_inlier(evidence_.values[channel], residual);
+    }
     return marginal;
   }
 
@@ -151,7 +148,7 @@ class EventDetector {
   }
 
   std::vector<detail::FaultWatch> watches_;
-  detail::TailFactor tail_;
+  double caution_ = 1;  // Multiplies the threshold.
   std::vector<Event> held_;
   double least_sigmas_ = 5;
   Index row_ = 0;

@@ -9,20 +9,6 @@
 
 namespace reprocs::detail {
 
-/// A multiplier of the alert threshold. Alerts that only just pass it are the sign of heavy tails rather than of
-/// faults, so they raise it, and it sinks back between them. Outliers that stand well clear leave it alone.
-struct TailFactor {
-  double value = 1;
-
-  void raise(double step) { value *= step; }
-  void relax(double rate) { value = std::max(1.0, value * (1 - rate)); }
-
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(value);
-  }
-};
-
 /// One channel's residual scale, and where it stands between healthy and faulty.
 class FaultWatch {
  public:
@@ -32,28 +18,27 @@ class FaultWatch {
   [[nodiscard]] Index since() const { return since_; }
   [[nodiscard]] Index calm_since() const { return calm_since_; }
   [[nodiscard]] bool healthy() const { return !faulty_ && bad_rows_ == 0; }
-  [[nodiscard]] TailFactor& tail() { return tail_; }
 
   /// 0 until the scale is known.
   [[nodiscard]] double sigmas(double residual) const {
-    if (samples_ < 16 || residual == 0) return 0;
-    const double scale = stillness_ > 0.5 ? std::max(scale_, move_ / 2) : scale_;
-    return std::abs(residual) < 1e9 * scale ? std::abs(residual) / scale : 1e9;
+    if (samples_ < first_samples || residual == 0) return 0;
+    const double usual = healthy() ? scale() : run_scale_;
+    return std::abs(residual) < 1e9 * usual ? std::abs(residual) / usual : 1e9;
   }
 
-  /// Takes an inlier's residual. The mean absolute value is steadier than the root mean square under heavy tails.
-  void learn(double value, double residual) {
-    constexpr double to_sigma = 1.2533;
-    samples_ = std::min(samples_ + 1, 256.0);
-    scale_ += (to_sigma * std::abs(residual) - scale_) / samples_;
+  void learn_inlier(double value, double residual) {
+    const double squared = square(residual);
+    add_square(samples_ < first_samples || variance_ == 0 ? squared : std::min(squared, 16 * variance_));
     stillness_ += ((value == last_inlier_ ? 1 : 0) - stillness_) / std::min(samples_, 64.0);
     last_inlier_ = value;
     settle_move();
   }
 
-  /// Takes an outlier's residual. A counter or a coarse gauge holds one value for long spells, so its inliers have no
-  /// scale at all; the size of its usual moves stands in for one.
-  void note_move(double residual) {
+  /// Outliers near the threshold are the channel's heavy tail, and belong in its scale. Those far beyond do not.
+  /// A counter or a coarse gauge holds one value for long spells, so its inliers have no
+  /// scale at all; the size of its larger moves stands in for one.
+  void learn_outlier(double residual) {
+    if (!faulty_ && square(residual) < square(40) * variance_) add_square(square(residual));
     if (pending_move_ == 0) pending_move_ = std::abs(residual);
   }
 
@@ -61,7 +46,10 @@ class FaultWatch {
   std::optional<EventType> advance(double excess, Index row) {
     const bool bad = excess >= (healthy() ? 1 : 0.5);
     if (faulty_) return recover(bad, row);
-    if (bad && bad_rows_ == 0) since_ = row;
+    if (bad && bad_rows_ == 0) {
+      since_ = row;
+      run_scale_ = scale();
+    }
     bad_rows_ = bad ? bad_rows_ + 1 : 0;
     faulty_ = bad_rows_ == lasting;
     if (faulty_) return EventType::fault_began;
@@ -75,15 +63,25 @@ class FaultWatch {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(scale_, samples_, stillness_, last_inlier_, move_, pending_move_, tail_, bad_rows_, calm_rows_, since_,
-            calm_since_, faulty_);
+    archive(variance_, samples_, stillness_, last_inlier_, move_, pending_move_, run_scale_, bad_rows_, calm_rows_,
+            since_, calm_since_, faulty_);
   }
 
  private:
-  /// Only once the channel is back, so that a fault does not excuse itself.
+  static constexpr double first_samples = 16;
+
+  [[nodiscard]] double scale() const { return std::max(std::sqrt(variance_), stillness_ > 0.5 ? move_ : 0); }
+
+  void add_square(double squared) {
+    samples_ = std::min(samples_ + 1, 1024.0);
+    variance_ += (squared - variance_) / samples_;
+  }
+
+  /// Only once the channel is back.
   void settle_move() {
     if (pending_move_ == 0 || !healthy()) return;
-    move_ = move_ == 0 ? pending_move_ : move_ + (std::min(pending_move_, 8 * move_) - move_) / 8;
+    const double step = std::min(pending_move_, 8 * move_) - move_;
+    move_ = move_ == 0 ? pending_move_ : move_ + step / (step > 0 ? 4 : 32);
     pending_move_ = 0;
   }
 
@@ -96,13 +94,13 @@ class FaultWatch {
     return EventType::fault_ended;
   }
 
-  double scale_ = 0;
+  double variance_ = 0;
   double samples_ = 0;
   double stillness_ = 0;  // The share of inliers that repeat the one before.
   double last_inlier_ = 0;
   double move_ = 0;
   double pending_move_ = 0;
-  TailFactor tail_;
+  double run_scale_ = 0;  // The scale when the present run began, so that a fault does not excuse itself.
   Index bad_rows_ = 0;
   Index calm_rows_ = 0;
   Index since_ = 0;

@@ -122,6 +122,8 @@ class RunningMoments {
     return ++filled_ == batch_.rows();
   }
 
+  void forget(double kept) { moments_.weight *= kept; }
+
   void absorb(const Values& unexplained) {
     for (Index channel = 0; channel < channels(); ++channel) tame(channel);
     counts_ += batch_.seen.rowwise().sum().array();

@@ -1,0 +1,151 @@
+#include <string>
+
+#include <gmock/gmock.h>
+
+#include "tables.hpp"
+
+namespace reprocs::tables {
+namespace {
+
+using testing::ElementsAre;
+
+/// Each event as "type began channel...".
+std::vector<std::string> told(const std::vector<Event>& list) {
+  std::vector<std::string> lines;
+  for (const Event& event : list) {
+    lines.push_back(detail::text(to_string(event.type), " ", event.began));
+    for (const Reading& reading : event.channels) lines.back() += detail::text(" ", reading.channel);
+  }
+  return lines;
+}
+
+class Events : public testing::Test {
+ protected:
+  [[nodiscard]] Tracked input() const { return with_oracle(table, truth, 0.5); }
+
+  Random random{1};
+  Table truth = low_rank(random, 16, 800, 0);
+  Table table = truth + 0.1 * random.normal_matrix<double>(16, 800);
+};
+
+TEST_F(Events, ASpikeComesWithItsValueExpectationAndSigmas) {
+  table(3, 400) = truth(3, 400) - 2;
+  table(9, 400) = truth(9, 400) + 5;
+  const std::vector<Event> found = events(input());
+  ASSERT_THAT(told(found), ElementsAre("outlier 400 9 3"));
+  EXPECT_EQ(found[0].row, 400);
+  EXPECT_EQ(found[0].channels[1].value, table(3, 400));
+  EXPECT_EQ(found[0].channels[1].expected, truth(3, 400));
+  EXPECT_NEAR(found[0].channels[1].sigmas, 20, 2);
+}
+
+TEST_F(Events, AnOutlierCountsAllItsChannelsAndListsTen) {
+  table.col(799).head(13).array() += 4;
+  const std::vector<Event> found = events(input());
+  ASSERT_EQ(found.size(), 1U);
+  EXPECT_EQ(found[0].count, 13);
+  EXPECT_EQ(found[0].channels.size(), 10U);
+}
+
+TEST_F(Events, AFaultGivesTwoEventsThroughGapsAndBriefRecoveries) {
+  table.row(5).segment(300, 200).array() += 3;
+  table.row(5).segment(350, 40).setConstant(gap);
+  table.row(5).segment(420, 5) = truth.row(5).segment(420, 5);
+  table(2, 302) += 3;
+  EXPECT_THAT(told(events(input())), ElementsAre("outlier 302 2", "fault_began 300 5", "fault_ended 500 5"));
+}
+
+TEST_F(Events, WithoutHoldingEachComesAtItsOwnRow) {
+  table.row(5).segment(300, 100).array() += 3;
+  EventDetector<double> detector(16, {.hold_spikes = false});
+  input().each([&](const auto& frame, const auto& step) {
+    for (const Event& event : detector.push(frame, step)) EXPECT_EQ(event.row, step.frame);
+  });
+  EXPECT_THAT(told(events(input(), {.hold_spikes = false})),
+              ElementsAre("outlier 300 5", "fault_began 300 5", "fault_ended 400 5"));
+}
+
+TEST_F(Events, ANewNormalEndsItsFault) {
+  table.row(5).tail(500).array() += 3;
+  truth.row(5).tail(199).array() += 3;
+  Tracked steps = input();
+  steps.steps[600].absorbed = {5};
+  EXPECT_THAT(told(events(steps)), ElementsAre("fault_began 300 5", "new_normal 300 5"));
+}
+
+TEST_F(Events, GapsAreNeverAlerts) {
+  table = with_outages(random, table, 0.3, 100);
+  table.middleCols(500, 50).setConstant(gap);
+  EXPECT_TRUE(events(tracked(table)).empty());
+}
+
+TEST_F(Events, TheAdaptiveTrackersFindingsAreToldApart) {
+  table(7, 250) += 4;
+  table.row(2).segment(300, 60).array() -= 4;
+  table.rightCols(300) = low_rank(random, 16, 300, 0.1);
+  std::vector<Event> found = events(tracked(table));
+  const auto change = [](const Event& event) { return event.type == EventType::subspace_change; };
+  ASSERT_EQ(std::count_if(found.begin(), found.end(), change), 1);
+  EXPECT_NEAR(detail::real(std::find_if(found.begin(), found.end(), change)->began), 500, 10);
+  std::erase_if(found, [](const Event& event) { return event.row >= 500; });
+  EXPECT_THAT(told(found), ElementsAre("outlier 250 7", "fault_began 300 2", "fault_ended 360 2"));
+}
+
+TEST_F(Events, FrequentSpikesThatStandClearOfTheNoiseAreAllReported) {
+  for (Index t = 100; t < 800; t += 5) table(t % 3, t) += 20;
+  EXPECT_EQ(events(input()).size(), 140U);
+}
+
+TEST_F(Events, HeavyTailsAndCoarseGaugesDoNotFlood) {
+  for (Index i = 0; i < table.size(); ++i)
+    table(i) = truth(i) + 0.1 * random.normal() * std::exp(0.8 * random.normal());
+  truth.row(0).setZero();
+  for (Index t = 0; t < 800; ++t) table(0, t) = random.uniform() < 0.2 ? 1 : 0;
+  table(0, 700) = 50;
+  const Tracked steps = input();
+  ASSERT_GT(
+      std::count_if(steps.steps.begin(), steps.steps.end(), [](const auto& step) { return !step.support.empty(); }),
+      300);
+  const std::vector<std::string> found = told(events(steps));
+  EXPECT_LT(found.size(), 40U);
+  EXPECT_THAT(found, testing::Contains("outlier 700 0"));
+}
+
+TEST_F(Events, SensitivitySetsTheLeastSigmas) {
+  table(1, 400) = truth(1, 400) + 0.8;
+  EXPECT_EQ(events(input()).size(), 1U);
+  EXPECT_TRUE(events(input(), {.sensitivity = 0.5}).empty());
+}
+
+TEST_F(Events, TheSummaryNamesTheWorstRowsAndChannels) {
+  const double explained =
+      1 - (0.01 / (table.colwise() - table.rowwise().mean()).array().square().rowwise().mean()).mean();
+  table(3, 250) += 30;
+  table.row(5).segment(400, 100).array() += 2;
+  table.row(8).tail(30).array() += 2;
+  table.row(1).segment(600, 7).setConstant(gap);
+  Tracked steps = input();
+  steps.steps[700].change_detected = true;
+  steps.steps.back().coefficients.setZero(3);
+  EventDetector<double> detector(16);
+  Summarizer<double> summarizer(16);
+  steps.each([&](const auto& frame, const Step<double>& step) {
+    const Index t = step.frame;
+    summarizer.push(frame, step, t == 250 ? 9 : t == 470 ? 5 : t >= 400 && t < 500 ? 4 : t == 799 ? 3 : 1);
+    summarizer.count(detector.push(frame, step));
+  });
+  const Summary summary = summarizer.summary();
+  EXPECT_THAT(summary.events, testing::FieldsAre(1, 2, 0, 1));
+  EXPECT_THAT((std::vector{summary.rows, summary.gaps, summary.rank}), ElementsAre(800, 7, 3));
+  EXPECT_NEAR(summary.explained, explained, 0.003);
+  EXPECT_THAT(summary.changes, ElementsAre(700));
+  ASSERT_EQ(summary.worst_rows.size(), 10U);
+  EXPECT_THAT((std::vector{summary.worst_rows[0].row, summary.worst_rows[1].row, summary.worst_rows[2].row}),
+              ElementsAre(250, 470, 799));
+  using testing::_;
+  EXPECT_THAT(summary.worst_channels,
+              ElementsAre(testing::FieldsAre(5, 100, _), testing::FieldsAre(8, 30, _), testing::FieldsAre(3, 1, _)));
+}
+
+}  // namespace
+}  // namespace reprocs::tables
