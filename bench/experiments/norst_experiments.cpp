@@ -80,6 +80,9 @@ void norst_offline(int seeds) {
     table.add(method, row(moving.of(method)[0], scattered.of(method)[0]));
   write_table("norst_offline", {"moving object", "Bernoulli"}, table);
   plot("norst_offline", R"(set ylabel 'relative error of the low-rank part'
+set key inside left top
+set xrange [-0.5:4.5]
+set yrange [1e-16:1]
 set style data histograms
 set style fill solid noborder
 plot for [i=2:3] data using i:xtic(1))");

@@ -98,6 +98,7 @@ void speed(int seeds) {
     add("NORST's low_rank", best_of_three([&] {
           return follow(norst, stream, {.first = norst_setup::train, .output = &Step<double>::low_rank});
         }));
+    add("Adaptive", best_of_three([&] { return follow(Adaptive<double>(stream.channels()), stream, {}); }));
     add("GRASTA", cheapest_online(stream, {300, 3e3, 3e4}, [&](int iterations, double factor) {
           return norst_setup::grasta(norst.model(), {.iterations = iterations, .growth = factor});
         }));
@@ -108,6 +109,8 @@ void speed(int seeds) {
     reference = best_of_three(
         [&] { return smoothed(Norst<double>(stream.channels(), norst_setup::options), stream.observed); });
     add("Offline NORST", reference);
+    add("Offline Adaptive",
+        best_of_three([&] { return smoothed(Adaptive<double>(stream.channels()), stream.observed); }));
     add("AltProj (rank 30)", cheapest_alt_proj(stream));
     // At the whole rank, every iteration gains until it stops by itself.
     add("AltProj (rank 90)", scored(by_alt_proj(stream.observed, {.rank = norst_setup::whole_rank}), stream));
