@@ -111,6 +111,13 @@ TEST_F(Events, HeavyTailsAndCoarseGaugesDoNotFlood) {
   EXPECT_THAT(found, testing::Contains("outlier 700 0"));
 }
 
+TEST_F(Events, AChannelThatWakesFromAFlatSpellGetsAScale) {
+  truth.row(0).setZero();
+  table.row(0).head(300) *= 1e-14;
+  table.row(0).tail(500) = 0.25 * random.normal_matrix<double>(1, 500);
+  EXPECT_LE(events(input()).size(), 3U);
+}
+
 TEST_F(Events, SensitivitySetsTheLeastSigmas) {
   table(1, 400) = truth(1, 400) + 0.8;
   EXPECT_EQ(events(input()).size(), 1U);

@@ -94,13 +94,15 @@ class ScoredGroup {
     whitened_ = whitened_.abs() * gaussian.diagonal().sqrt() * judged_;
   }
 
+  /// The most by which a channel of `whitened_` passes its bar, and at least 1.
   double peak(double judged) {
     // The ridge inflates the standard errors and a short past shrinks them, so they are rescaled to the real errors.
     const double level = 1.25 * whitened_.sum() / judged;
     if (++rows_ == 1) usual_ = level;
     whitened_ /= std::max(usual_, 1e-3);
     const double excess = std::max((whitened_ / bars_).maxCoeff(), 1.0);
-    usual_ += (level - usual_) / std::min(rows_ / 4 + 1, 256.0) / square(excess);
+    const double relevance = square(judged / real(range_.size) / excess);  // Incidents and outages say little of it.
+    usual_ += relevance * (level - usual_) / std::min(rows_ / 4 + 1, 256.0);
     peaks_ = peaks_.max(whitened_);
     return excess;
   }
@@ -125,9 +127,9 @@ class ScoredGroup {
   Values bars_;
   Values peaks_;
   double memory_ = 0;
-  double usual_ = 0;
+  double usual_ = 0;  // The sharp prediction's recent error, in its own standard errors.
   double rows_ = 0;
-  double odd_rows_ = 0;
+  double odd_rows_ = 0;  // Counts up during an incident, and down after it.
 
   IndexList gaps_;  // Scratch, from here on.
   Values values_;

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include <Eigen/Cholesky>
@@ -51,7 +54,8 @@ class AgeRegressions {
     const double miss = std::abs(sample[features] - cell.weights.dot(sample.head<features>()));
     // The last bound keeps any one sample from deciding the fit.
     const double doubt = std::max({miss, 0.3, sample.squaredNorm() / 160});
-    cell.gram.noalias() += (weight / doubt * sample) * sample.transpose();
+    const Terms weighted = weight / doubt * sample;
+    for (int j = 0; j <= features; ++j) cell.gram.col(j) += sample[j] * weighted;
     cell.samples += weight;
     cell.misses += weight * std::min(miss, 10.0);
   }
@@ -60,14 +64,15 @@ class AgeRegressions {
   void refit(double kept) {
     constexpr double pooled_samples = 40;
     for (Index octave = 0; octave < octaves; ++octave) {
+      const std::span cells(&at(cells_, octave * channels()), static_cast<std::size_t>(channels()));
       Cell pool;
-      for (Index i = octave; i < count(cells_); i += octaves) {
-        pool.gram += at(cells_, i).gram;
-        pool.samples += at(cells_, i).samples;
+      for (const Cell& cell : cells) {
+        pool.gram += cell.gram;
+        pool.samples += cell.samples;
       }
       if (pool.samples < 4 * features) continue;
       pool.gram *= std::min(pooled_samples / pool.samples, 1.0);
-      for (Index i = octave; i < count(cells_); i += octaves) at(cells_, i).solve(pool.gram, kept);
+      for (Cell& cell : cells) cell.solve(pool.gram, kept);
     }
   }
 
@@ -107,17 +112,18 @@ class AgeRegressions {
 
   /// The features, then the target. All are differences, so a channel's offset cancels.
   static Terms terms(const Query& query, const Trace& trace, double value) {
-    Terms result;
-    result.head<3>() = trace.residuals;
-    result.segment<3>(3) = trace.values - query.estimate;
-    result[6] = query.mean - query.estimate;
-    result[features] = value - query.estimate;
-    return result;
+    const Eigen::Array3d& residuals = trace.residuals;
+    const Eigen::Array3d& values = trace.values;
+    const double base = query.estimate;
+    return {residuals[0],     residuals[1],     residuals[2],      values[0] - base,
+            values[1] - base, values[2] - base, query.mean - base, value - base};
   }
 
-  static Index position(const Query& query, const Trace& trace) {
-    const Index octave = std::ilogb(std::abs(real(query.row) - trace.row));
-    return query.channel * octaves + std::clamp<Index>(octave, 0, octaves - 1);
+  /// A row trains the same octave of every channel, so those lie together.
+  [[nodiscard]] Index position(const Query& query, const Trace& trace) const {
+    const auto age =
+        static_cast<std::uint64_t>(std::clamp(std::abs(real(query.row) - trace.row), 1.0, real(1 << (octaves - 1))));
+    return (static_cast<Index>(std::bit_width(age)) - 1) * channels() + query.channel;
   }
 
   std::vector<Cell> cells_;

@@ -28,15 +28,18 @@ class FaultWatch {
 
   void learn_inlier(double value, double residual) {
     const double squared = square(residual);
-    add_square(samples_ < first_samples || variance_ == 0 ? squared : std::min(squared, 16 * variance_));
+    add_square(samples_ < first_samples ? squared : std::min(squared, 16 * variance_));
+    // The clipped variance ignores a passing disturbance, but alone would take too long to wake from a flat spell.
+    recent_ += (std::abs(residual) - recent_) / 32;
+    variance_ = std::max(variance_, square(recent_ / 30));
     stillness_ += ((value == last_inlier_ ? 1 : 0) - stillness_) / std::min(samples_, 64.0);
     last_inlier_ = value;
     settle_move();
   }
 
   /// Outliers near the threshold are the channel's heavy tail, and belong in its scale. Those far beyond do not.
-  /// A counter or a coarse gauge holds one value for long spells, so its inliers have no
-  /// scale at all; the size of its larger moves stands in for one.
+  /// A counter or a coarse gauge holds one value for long spells, so its inliers have no scale at all; the size of its
+  /// larger moves stands in for one.
   void learn_outlier(double residual) {
     if (!faulty_ && square(residual) < square(40) * variance_) add_square(square(residual));
     if (pending_move_ == 0) pending_move_ = std::abs(residual);
@@ -63,14 +66,14 @@ class FaultWatch {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(variance_, samples_, stillness_, last_inlier_, move_, pending_move_, run_scale_, bad_rows_, calm_rows_,
-            since_, calm_since_, faulty_);
+    archive(variance_, recent_, samples_, stillness_, last_inlier_, move_, pending_move_, run_scale_, bad_rows_,
+            calm_rows_, since_, calm_since_, faulty_);
   }
 
  private:
   static constexpr double first_samples = 16;
 
-  [[nodiscard]] double scale() const { return std::max(std::sqrt(variance_), stillness_ > 0.5 ? move_ : 0); }
+  [[nodiscard]] double scale() const { return std::max({std::sqrt(variance_), recent_, stillness_ > 0.5 ? move_ : 0}); }
 
   void add_square(double squared) {
     samples_ = std::min(samples_ + 1, 1024.0);
@@ -95,6 +98,7 @@ class FaultWatch {
   }
 
   double variance_ = 0;
+  double recent_ = 0;
   double samples_ = 0;
   double stillness_ = 0;  // The share of inliers that repeat the one before.
   double last_inlier_ = 0;

@@ -91,8 +91,9 @@ class StreamingGroup {
       return;
     }
     const Gaussian& gaussian = cross_section_.gaussian();
-    if (!trace.admits(value - now_.estimate[i], now_.trusted[i] == 0, value - gaussian.mean()[i], gaussian.spread()[i]))
-      return;
+    const bool gross = now_.trusted[i] == 0;
+    if (!trace.admits(value - now_.estimate[i], gross, value - gaussian.mean()[i], gaussian.spread()[i])) return;
+    // The octaves take turns.
     const auto earlier = [&](Index turn) -> const Trace& {
       const Index octave = turn % CarryOver::octaves;
       return octave == 0 ? trace : at(at(snapshots_, 2 * octave), i);
@@ -122,7 +123,6 @@ class StreamingGroup {
   std::vector<Trace> followed_;  // The same, carried on through gaps by the filled values.
   std::vector<std::vector<Trace>> snapshots_;
   Values previous_;
-
   Index row_ = 0;
 
   RowEstimate now_;  // Scratch, from here on.

@@ -222,7 +222,6 @@ class WindowFiller {
   Index folds_;
   CrossSection cross_section_;
   CarryOver carry_over_;
-
   Random random_;
   std::vector<Moments> moments_;
   IndexList known_;  // The channels with at least one inlier.
