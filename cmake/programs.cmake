@@ -24,7 +24,7 @@ target_compile_definitions(reprocs_settings INTERFACE EIGEN_DONT_PARALLELIZE REP
 if(REPROCS_STRICT)
   target_compile_options(reprocs_settings INTERFACE -Wall -Wextra -Wpedantic -Wshadow -Wconversion)
   # g++ 12 reports its own AVX-512 intrinsics wherever Eigen inlines them.
-  target_compile_options(reprocs_settings INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  target_compile_options(reprocs_settings INTERFACE "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
   # Errors on the compilers that we test; a newer one's new warning must not stop a user's first build.
   target_compile_options(reprocs_settings INTERFACE
     $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,13>>:-Werror>

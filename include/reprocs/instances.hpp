@@ -10,9 +10,9 @@
   namespace reprocs {                                                                                                  \
   prefix template std::optional<Change> ProjectedEnergy<Scalar>::inspect(const Model<Scalar>&, const Window<Scalar>&); \
   prefix template std::optional<Change> ResidualScale<Scalar>::inspect(const Model<Scalar>&, const Window<Scalar>&);   \
-  prefix template Model<Scalar> ColdStart<Scalar>::learn(const History<Scalar>&) const;                                \
-  prefix template Model<Scalar> TrainingStart<Scalar>::learn(const History<Scalar>&) const;                            \
-  prefix template void FrameSplitter<Scalar>::prepare(const Model<Scalar>&, bool, int);                                \
+  prefix template Model<Scalar> ColdStart<Scalar>::learn(const History<Scalar>&, int) const;                           \
+  prefix template Model<Scalar> TrainingStart<Scalar>::learn(const History<Scalar>&, int) const;                       \
+  prefix template void FrameSplitter<Scalar>::prepare(const Model<Scalar>&, bool);                                     \
   prefix template bool FrameSplitter<Scalar>::start(const Model<Scalar>&, const Frame<Scalar>&, Step<Scalar>&);        \
   prefix template bool FrameSplitter<Scalar>::start_from_support(const Model<Scalar>&, const Frame<Scalar>&,           \
                                                                  Step<Scalar>&);                                       \

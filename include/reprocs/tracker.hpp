@@ -79,11 +79,18 @@ class Tracker {
 
   /// Ends the warm-up early, with the frames seen so far.
   void start_now() {
-    if (!ready()) adopt(start_.learn(window_.history()));
+    if (!ready()) adopt(start_.learn(window_.history(), model_.threads));
   }
 
   /// While frozen, push() splits and counts frames but learns nothing and reports no change.
   void freeze(bool frozen = true) { frozen_ = frozen; }
+
+  /// A loaded tracker starts with one thread, whatever it was saved with.
+  void set_threads(int threads) {
+    detail::require_between("threads", threads, 1, max_threads);
+    model_.threads = threads;
+    prepare();
+  }
 
   [[nodiscard]] bool frozen() const { return frozen_; }
   [[nodiscard]] bool ready() const { return phase_ != Phase::warming_up; }
@@ -140,7 +147,7 @@ class Tracker {
     options.validate();
     model_.basis.resize(channels, 0);
     window_ = Window<Scalar>(channels, 0, training_frames);
-    prepare();
+    set_threads(options.threads);
   }
 
   const StepType& process(const Frame<Scalar>& frame) {
@@ -225,13 +232,20 @@ class Tracker {
 
   void warm_up(const Frame<Scalar>& frame) {
     window_.history().append(frame, {}, next_frame_);
-    if (window_.history().size() == window_.history().capacity()) start_now();
+    if (window_.history().size() < window_.history().capacity()) return;
+    try {
+      start_now();
+    } catch (...) {
+      window_.history().drop_newest();  // A push that throws leaves no trace.
+      throw;
+    }
   }
 
   void adopt(ModelType model) {
     Window<Scalar> window(model.channels(), options_.window_for(model.channels(), model.rank()), 0);
     const bool reusable = window_.history().capacity() == options_.history;
     window.history() = reusable ? std::move(window_.history()) : History<Scalar>(model.channels(), options_.history);
+    model.threads = model_.threads;
     model_ = std::move(model);
     window_ = std::move(window);
     window_.restart(rank());

@@ -61,6 +61,14 @@ class History {
     size_ = std::min(size_ + 1, capacity());
   }
 
+  void drop_newest() {
+    next_ = slot(size_ - 1);
+    --size_;
+    values_.col(next_).setZero();
+    entries_.col(next_).setZero();
+    detail::at(frames_, next_) = 0;
+  }
+
   template <class Archive>
   void serialize(Archive& archive) {
     archive(values_, entries_, frames_, next_, size_);

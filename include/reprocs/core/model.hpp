@@ -23,6 +23,8 @@ struct Model {
   double smallest_outlier = 0;  ///< x_min in the training frames; 0 if they had none.
   bool rank_capped = false;     ///< The data hold directions that the cap on the rank keeps out.
 
+  int threads = 1;  ///< How many the policies may use. The tracker sets it, and it is not saved.
+
   [[nodiscard]] Index channels() const { return basis.rows(); }
   [[nodiscard]] Index rank() const { return basis.cols(); }
   [[nodiscard]] bool standardized() const { return scale.size() > 0; }

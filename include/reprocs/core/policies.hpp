@@ -107,9 +107,9 @@ concept UpdatePolicy = std::copyable<Policy> &&
 
 /// Makes the first model from the first `frames()` frames, or from fewer if the stream ends early.
 template <class Policy, class Scalar = typename Policy::Scalar>
-concept StartPolicy = std::copyable<Policy> && requires(const Policy policy, const History<Scalar>& training) {
+concept StartPolicy = std::copyable<Policy> && requires(const Policy policy, const History<Scalar>& training, int threads) {
   { policy.frames() } -> std::same_as<Index>;
-  { policy.learn(training) } -> std::derived_from<Model<Scalar>>;
+  { policy.learn(training, threads) } -> std::derived_from<Model<Scalar>>;
 };
 // clang-format on
 
@@ -119,7 +119,7 @@ struct GivenModel {
   using Scalar = ScalarType;
 
   [[nodiscard]] Index frames() const { return 0; }
-  [[nodiscard]] ModelType learn(const History<Scalar>& /*training*/) const {
+  [[nodiscard]] ModelType learn(const History<Scalar>& /*training*/, int /*threads*/) const {
     throw InvalidOption("this tracker has no start policy, so it must be given a model");
   }
 

@@ -13,6 +13,8 @@ namespace reprocs {
 /// The most frames that a window, a history or a training set may hold.
 inline constexpr Index max_held_frames = 1'000'000;
 
+inline constexpr int max_threads = 1024;
+
 enum class Phase : std::uint8_t { warming_up, detecting, updating, refining };
 
 struct TrackerOptions {
@@ -20,6 +22,8 @@ struct TrackerOptions {
   Index history = 0;              ///< Raw frames kept for the policies.
   bool start_updating = false;    ///< Refine the first model at once, as NORST does.
   FrameIndex first_frame = 0;     ///< The number given to the first frame.
+
+  int threads = 1;  ///< For very many channels, in a program built with OpenMP. Results do not depend on it.
 
   void validate() const {
     detail::require_between("window", window, 1, max_held_frames);

@@ -14,11 +14,11 @@ struct FrameRecord {
   FrameIndex frame = 0;
   double noise = 0;    ///< Step::noise.
   Index inliers = 0;   ///< Entries that were neither outliers nor missing; 0 if the frame was undetermined.
-  Index outliers = 0;  ///< The size of the support.
+  Index observed = 0;  ///< Entries that were not missing.
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(frame, noise, inliers, outliers);
+    archive(frame, noise, inliers, observed);
   }
 };
 
@@ -62,7 +62,7 @@ class Window {
   [[nodiscard]] History<Scalar>& history() { return history_; }
 
   void append(const Frame<Scalar>& frame, const Step<Scalar>& step) {
-    const Index outliers = detail::count(step.support);
+    const Index observed = channels() - detail::count(frame.missing);
     const bool usable = step.status != Status::undetermined;
     if (usable) {
       coefficients_.col(size_) = step.coefficients;
@@ -71,8 +71,8 @@ class Window {
       coefficients_.col(size_).setZero();
       residuals_.col(size_).setZero();
     }
-    const Index inliers = usable ? channels() - outliers - detail::count(frame.missing) : 0;
-    detail::at(records_, size_++) = {step.frame, step.noise, inliers, outliers};
+    const Index inliers = usable ? observed - detail::count(step.support) : 0;
+    detail::at(records_, size_++) = {step.frame, step.noise, inliers, observed};
     history_.append(frame, step.support, step.frame);
     latest_ = &step;
   }

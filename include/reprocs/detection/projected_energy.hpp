@@ -14,17 +14,15 @@ struct ProjectedEnergyOptions {
   /// ω_evals. By default NORST's 2 ε² λ⁺ or ReProCS's λ⁻ / 2, whichever is less.
   std::optional<double> threshold{};
   double accuracy = 0.005;  ///< ε. At 1, only λ⁻ / 2 counts.
-  int threads = 1;
 
   void validate() const {
     detail::require_positive("change_threshold", threshold);
     detail::require_positive("accuracy", accuracy);
-    detail::require_between("threads", threads, 1, detail::max_threads);
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(threshold, accuracy, threads);
+    archive(threshold, accuracy);
     validate();
   }
 };
@@ -86,8 +84,7 @@ std::optional<Change> ProjectedEnergy<Scalar>::inspect(const Model<Scalar>& mode
   if (detail::residual_energy(window) <= limit * detail::real(window.size())) return std::nullopt;
   Matrix<Scalar> residuals = window.residuals();
   const detail::Directions<Scalar> found = detail::dense_directions(
-      residuals,
-      {.wanted = 1, .floor = limit / 2, .tolerance = 0.05, .max_iterations = 6, .threads = options_.threads});
+      residuals, {.wanted = 1, .floor = limit / 2, .tolerance = 0.05, .max_iterations = 6, .threads = model.threads});
   if (found.count_above(limit) == 0) return std::nullopt;
   return Change{window.record(onset(window)).frame};
 }

@@ -87,7 +87,10 @@ std::optional<Change> ResidualScale<Scalar>::inspect(const Model<Scalar>& model,
   std::optional<Change> change;
   for (Index t = 0; t < window.size() && !change; ++t) {
     const FrameRecord& record = window.record(t);
-    if (record.inliers > model.rank()) change = inflation_.observe(record.noise / noise, record.frame, inflation_rule);
+    // A frame that is undetermined though most of it is there is the model's fault.
+    const bool telling =
+        record.inliers > model.rank() || (model.rank() > 0 && 4 * record.observed > 3 * model.channels());
+    if (telling) change = inflation_.observe(record.noise / noise, record.frame, inflation_rule);
   }
   if (!change && !detail::fits_exactly(model, window)) {
     const double variance =

@@ -8,6 +8,8 @@
 
 #include <reprocs/core/errors.hpp>
 #include <reprocs/core/frame_reader.hpp>
+#include <reprocs/core/tracker_options.hpp>
+#include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
 #include <reprocs/linalg/robust_scale.hpp>
 #include <reprocs/linalg/window_statistics.hpp>
@@ -48,11 +50,11 @@ class AlternatingProjections {
     for (Index i = 0; i < data_.size(); ++i) {
       if (is_missing(data_(i))) data_(i) = observed_(i) = 0;
     }
-    data_ = data_.cwiseMax(-largest_safe<Scalar>).cwiseMin(largest_safe<Scalar>);
+    data_ = data_.cwiseMax(-ceiling).cwiseMin(ceiling);
     const Index gaps = (observed_.array() == 0).count();
     size_ = robust_scale<Scalar>(Eigen::Map<const Vector<Scalar>>(data_.data(), data_.size()), gaps);
     if (size_ == 0) size_ = static_cast<double>(data_.norm()) / std::sqrt(real(data_.size()));
-    constexpr auto largest = static_cast<double>(largest_safe<Scalar>) / 100;
+    constexpr auto largest = static_cast<double>(ceiling) / 100;
     if (size_ > largest || (size_ < 1 / largest && !data_.isZero(0))) {
       throw InvalidInput(
           text("typical entries are about ", size_, ", but must be from ", 1 / largest, " to ", largest));
@@ -65,6 +67,7 @@ class AlternatingProjections {
   AltProjResult<Scalar> run(const MatrixView<Scalar>& frames) {
     threshold();
     while (iterations_ < options_.max_iterations && !exact() && raise_rank()) converge();
+    if (drop_lone_channels()) converge();
     if (drop_unfounded_directions()) converge();
     if (!exact() && fit_.keep_incoherent(Vector<Scalar>::Zero(data_.rows()))) {
       expand();
@@ -90,6 +93,8 @@ class AlternatingProjections {
   }
 
  private:
+  static constexpr auto ceiling = static_cast<Scalar>(sizeof(Scalar) == 4 ? 1e14 : 1e72);  // So that squares fit.
+
   [[nodiscard]] DirectionSearch search(Index wanted, double floor) const {
     return {.wanted = wanted, .floor = floor, .tolerance = 0.1, .max_iterations = 2, .threads = options_.threads};
   }
@@ -152,9 +157,10 @@ class AlternatingProjections {
       ++iterations_;
       project();
       threshold();
-      const bool stalled = noise_ > 0.97 * before && !threshold_lags_;
-      if (exact() || stalled || iterations_ >= options_.max_iterations) return;
-      before = noise_;
+          (double)thresholds_.maxCoeff(), (residual_.array() == 0).count());
+          const bool stalled = noise_ > 0.97 * before && !threshold_lags_;
+          if (exact() || stalled || iterations_ >= options_.max_iterations) return;
+          before = noise_;
     }
   }
 
@@ -175,15 +181,21 @@ class AlternatingProjections {
     return found.size() > 0;
   }
 
-  /// Drops directions that are no more than noise, or that are one channel or frame.
+  /// A channel with a direction of its own, such as a stuck one, is left out of the fit.
+  bool drop_lone_channels() {
+    if (data_.rows() < 12 || 5 * fit_.size() > 2 * data_.rows()) return false;
+    const Vector<Scalar> leverage = leverages(fit_.basis);
+    for (Index i = 0; i < leverage.size(); ++i) {
+      if (leverage[i] < Scalar{0.999F}) continue;
+      for (Matrix<Scalar>* part : {&observed_, &low_rank_, &residual_}) part->row(i).setZero();
+    }
+    return leverage.maxCoeff() >= Scalar{0.999F};
+  }
+
+  /// Drops directions that are no more than noise, or that are one frame.
   bool drop_unfounded_directions() {
     const double floor = 1.4 * noise_edge(std::max(noise_, 10 * least_noise()), data_.rows(), data_.cols());
-    return fit_.keep_if([&](Index j) {
-      const Index channel = lone_entry(fit_.basis.col(j));
-      if (channel < 0) return fit_.variances[j] > floor && lone_entry(fit_.coefficients.row(j)) < 0;
-      for (Matrix<Scalar>* part : {&observed_, &low_rank_, &residual_}) part->row(channel).setZero();
-      return false;
-    });
+    return fit_.keep_if([&](Index j) { return fit_.variances[j] > floor && lone_entry(fit_.coefficients.row(j)) < 0; });
   }
 
   AltProjOptions options_;

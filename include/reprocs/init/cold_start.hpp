@@ -11,17 +11,15 @@ namespace reprocs {
 struct ColdStartOptions {
   Index frames = 200;
   Index max_rank = 64;
-  int threads = 1;
 
   void validate() const {
     detail::require_between("frames", frames, 1, 4096);
     detail::require_between("max_rank", max_rank, 0, 1000);
-    detail::require_between("threads", threads, 1, detail::max_threads);
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(frames, max_rank, threads);
+    archive(frames, max_rank);
     validate();
   }
 };
@@ -38,7 +36,7 @@ class ColdStart {
 
   [[nodiscard]] Index frames() const { return options_.frames; }
 
-  [[nodiscard]] Model<Scalar> learn(const History<Scalar>& training) const;
+  [[nodiscard]] Model<Scalar> learn(const History<Scalar>& training, int threads) const;
 
   static std::string kind() { return "cold"; }
   template <class Archive>
@@ -51,9 +49,9 @@ class ColdStart {
 };
 
 template <class Scalar>
-Model<Scalar> ColdStart<Scalar>::learn(const History<Scalar>& training) const {
+Model<Scalar> ColdStart<Scalar>::learn(const History<Scalar>& training, int threads) const {
   if (training.size() == 0) throw InvalidInput("there are 0 frames to start from, but at least 1 is needed");
-  return detail::RobustFit<Scalar>(training, training.size(), options_.max_rank, options_.threads).run();
+  return detail::cold_fit(training, training.size(), options_.max_rank, threads);
 }
 
 }  // namespace reprocs

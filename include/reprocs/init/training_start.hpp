@@ -22,18 +22,16 @@ struct TrainingOptions {
   std::optional<Index> rank{};    ///< An upper limit; directions that the frames do not support are left out.
   std::optional<Index> frames{};  ///< t_train. By default 200, or 4 r if that is more.
   StartMethod method = StartMethod::alt_proj;
-  int threads = 1;
 
   void validate() const {
     detail::require_between("rank", rank, 1, max_held_frames / 4);
     detail::require_between("train", frames, rank.value_or(1) + 1, max_held_frames);
-    detail::require_between("threads", threads, 1, detail::max_threads);
     if (method == StartMethod::random && !rank) throw InvalidOption("rank is not set, but a random start needs it");
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(rank, frames, method, threads);
+    archive(rank, frames, method);
     validate();
   }
 };
@@ -72,7 +70,7 @@ class TrainingStart {
     return options_.frames.value_or(std::max<Index>(200, 4 * options_.rank.value_or(0)));
   }
 
-  [[nodiscard]] Model<Scalar> learn(const History<Scalar>& training) const;
+  [[nodiscard]] Model<Scalar> learn(const History<Scalar>& training, int threads) const;
 
   static std::string kind() { return "training"; }
   template <class Archive>
@@ -96,7 +94,7 @@ class TrainingStart {
 };
 
 template <class Scalar>
-Model<Scalar> TrainingStart<Scalar>::learn(const History<Scalar>& training) const {
+Model<Scalar> TrainingStart<Scalar>::learn(const History<Scalar>& training, int threads) const {
   const Index rank = options_.rank.value_or(1);
   if (options_.method == StartMethod::random) {
     return model_from_basis<Scalar>(Random().normal_matrix<Scalar>(training.channels(), rank));
@@ -106,9 +104,9 @@ Model<Scalar> TrainingStart<Scalar>::learn(const History<Scalar>& training) cons
     throw InvalidInput(
         detail::text("there are ", training.size(), " training frames, but at least ", needed, " are needed"));
   }
-  AltProjResult<Scalar> parts = alt_proj(
-      with_gaps_as_nan(training),
-      {.rank = options_.rank, .outliers = options_.method == StartMethod::alt_proj, .threads = options_.threads});
+  AltProjResult<Scalar> parts =
+      alt_proj(with_gaps_as_nan(training),
+               {.rank = options_.rank, .outliers = options_.method == StartMethod::alt_proj, .threads = threads});
   Model<Scalar> model;
   model.basis = std::move(parts.basis);
   model.variances = std::move(parts.variances);

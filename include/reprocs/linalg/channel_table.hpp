@@ -103,7 +103,7 @@ class ChannelTable {
     const double kept = inlier_noise(channel.excluded, frame_weights, fitted);
     const bool trusted = inliers(i) >= std::max(fitted + 8, observed / 3);
     const double noise = trusted ? std::min(kept, robust) : robust;
-    const double sigmas = kept > hidden_outliers_ratio * robust ? tight_cut : 4.5;
+    const double sigmas = (kept > hidden_outliers_ratio * robust ? tight_cut : 4.5) * doubt(observed - fitted);
     const auto cut = static_cast<Scalar>(std::max(sigmas * noise, 5 * static_cast<double>(least_noise)));
 
     weighted_ = residuals.cwiseProduct(frame_weights);
@@ -140,7 +140,13 @@ class ChannelTable {
   }
 
  private:
-  static constexpr Scalar gross = 5;
+  static constexpr int gross = 5;
+
+  /// How much wider a cut must be for a scale that was estimated from this few entries.
+  static double doubt(Index freedom) {
+    const double entries = real(std::max<Index>(freedom, 1));
+    return 1 + 3 / entries + 300 / (entries * entries * entries);
+  }
 
   static Index unused(const IndexList& excluded, const Vector<Scalar>& frame_weights) {
     Index total = (frame_weights.array() == 0).count();
@@ -199,9 +205,9 @@ class ChannelTable {
     constexpr Scalar limit = largest_safe<Scalar> * static_cast<Scalar>(rounding_noise<Scalar>);
     values_.col(i) = ((values_.col(i).array() - channel.center) * (1 / channel.unit)).max(-limit).min(limit);
     for (const Index t : channel.gaps) values[t] = 0;
+    const auto cut = static_cast<Scalar>(gross * doubt(seen - 1));
     select(
-        frames(), [=](Index t) { return (entries[t] != Entry::inlier) | (std::abs(values[t]) > gross); },
-        channel.excluded);
+        frames(), [=](Index t) { return entries[t] != Entry::inlier || std::abs(values[t]) > cut; }, channel.excluded);
   }
 
   static constexpr Index max_summed = 4096;

@@ -7,10 +7,12 @@
 #include <utility>
 #include <vector>
 
+#include <reprocs/core/finite.hpp>
 #include <reprocs/core/history.hpp>
 #include <reprocs/core/model.hpp>
 #include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/channel_table.hpp>
+#include <reprocs/linalg/coarse_channels.hpp>
 #include <reprocs/linalg/principal_axes.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
 #include <reprocs/linalg/window_statistics.hpp>
@@ -35,7 +37,8 @@ class RobustFit {
  public:
   /// Starts from rank 0: the medians and their deviations.
   RobustFit(const History<Scalar>& history, Index frames, Index max_rank, int threads)
-      : table_(history, frames, all_channels(history.channels())),
+      : history_(&history),
+        table_(history, frames, all_channels(history.channels())),
         max_rank_(std::min(max_rank, identifiable_rank(history.channels()))),
         threads_(threads),
         offsets_(Vector<Scalar>::Zero(channels())),
@@ -48,8 +51,9 @@ class RobustFit {
         frame_excluded_(static_cast<std::size_t>(frames)) {}
 
   /// Starts from `model` instead. Returns the frames' coefficients in it, one frame per row.
-  /// The channels in `silent` have no say in them.
-  Matrix<double> start_from(const Model<Scalar>& model, const IndexList& silent) {
+  /// The channels in `silent` have no say in them. The others count by their noise if the model `still_holds`, else
+  /// alike.
+  Matrix<double> start_from(const Model<Scalar>& model, const IndexList& silent, bool still_holds) {
     loadings_ = model.basis;
     for (Index i = 0; i < channels(); ++i) {
       const auto& channel = table_.channel(i);
@@ -61,6 +65,9 @@ class RobustFit {
     const Vector<Scalar> sigmas = model.variances.cwiseSqrt().template cast<Scalar>();
     for (Index j = 0; j < rank(); ++j) noise_ = noise_.cwiseMax((loadings_.col(j) * sigmas[j]).cwiseAbs());
     noise_ = noise_.cwiseMax(offsets_.cwiseAbs()).cwiseMin(largest_safe<Scalar>);
+    for (Index i = 0; still_holds && i < channels(); ++i) {
+      noise_[i] = std::clamp(model.scale[i] / table_.channel(i).unit, 1 / largest_safe<Scalar>, largest_safe<Scalar>);
+    }
     for (const Index i : silent) voice_[i] = 0;
     for (const Index i : model.unlearned) voice_[i] = 0;
     const Matrix<double> factor = fit_frames();
@@ -92,15 +99,16 @@ class RobustFit {
       fit_frames();
       const double before = std::exchange(level, judge());
       const double gain = std::exchange(fresh, false) ? 10 : sweep > 0 ? before / level : 1;
-      const bool rough = level > 0.1;
-      crawling = gain > 1.05 && gain < 1.7 && !rough ? crawling + 1 : 0;
-      if (!exact_ && gain > 1.7) continue;
-      fresh = prune() || (crawling == 3 && retract());
-      if (fresh) continue;
-      if (exact_) return model();
-      // The residuals of a fit that is still converging look like new directions, so it must stall first.
-      const bool stalled = gain < 1.1 || rough;
-      if (stalled && sweep + 4 < max_sweeps && !grow() && gain < 1.05 && sweep >= 2) return model();
+          used_frames(), rank(), level, (double)noise_.cwiseProduct(voice_).maxCoeff(), gain, excluded_share(), exact_);
+          const bool rough = level > 0.1;
+          crawling = gain > 1.05 && gain < 1.7 && !rough ? crawling + 1 : 0;
+          if (!exact_ && gain > 1.7) continue;
+          fresh = prune() || (crawling == 3 && retract());
+          if (fresh) continue;
+          if (exact_) return model();
+          // The residuals of a fit that is still converging look like new directions, so it must stall first.
+          const bool stalled = gain < 1.1 || rough;
+          if (stalled && sweep + 4 < max_sweeps && !grow() && gain < 1.05 && sweep >= 2) return model();
     }
     prune();
     return model();
@@ -113,7 +121,7 @@ class RobustFit {
   using Tall = Products<Scalar>;
 
   static constexpr int max_sweeps = 60;
-  static constexpr double stale_error = 0.1;  // What a carried channel is assumed to be off by, of its spread.
+  static constexpr double stale_error = 0.25;  // What a carried channel is assumed to be off by, of its spread.
 
   [[nodiscard]] Index channels() const { return table_.size(); }
   [[nodiscard]] Index rank() const { return loadings_.cols(); }
@@ -302,10 +310,12 @@ class RobustFit {
       const auto& channel = table_.channel(i);
       model.mean[i] = channel.center + channel.unit * offsets_[i];
       model.scale[i] = channel.unit * noise_[i];
+      if (channel.constant) loosen_if_coarse(model, *history_, table_.frames(), i);
       const Index needed = std::min(entries_to_fit(rank()), (table_.frames() + 1) / 2);
       if (table_.frames() - count(channel.gaps) < std::max(needed, std::min<Index>(8, table_.frames() / 2)))
         model.unlearned.push_back(i);
     }
+    model.threads = threads_;
     model.noise = 1;
     model.residual_peak = noise_edge(1, channels(), used_frames());
     model.weakest_variance = model.rank() > 0 ? model.variances.minCoeff() : 0;
@@ -313,6 +323,7 @@ class RobustFit {
     return model;
   }
 
+  const History<Scalar>* history_;
   ChannelTable<Scalar> table_;
   Index max_rank_;
   int threads_;
@@ -332,5 +343,29 @@ class RobustFit {
   bool exact_ = false;
   bool capped_ = false;
 };
+
+/// Whether every number in a model with a scale is in range. Data whose size swings by dozens of orders of magnitude
+/// can overflow a fit.
+template <class Scalar>
+bool in_range(const Model<Scalar>& model) {
+  const auto finite = [](const auto& values) { return all_finite(values.data(), values.size()); };
+  return finite(model.basis) && finite(model.mean) && finite(model.scale) && finite(model.variances) &&
+         model.scale.minCoeff() > 0 && model.strongest_variance() < square(largest_safe<Scalar> / 100);
+}
+
+/// A fit from nothing, or just each channel's centre and spread if that overflows.
+template <class Scalar>
+Model<Scalar> cold_fit(const History<Scalar>& history, Index frames, Index max_rank, int threads) {
+  Model<Scalar> model = RobustFit<Scalar>(history, frames, max_rank, threads).run();
+  if (in_range(model)) return model;
+  const ChannelTable<Scalar> table(history, frames, all_channels(history.channels()));
+  model.basis.resize(table.size(), 0);
+  model.variances.resize(0);
+  for (Index i = 0; i < table.size(); ++i) {
+    model.mean[i] = table.channel(i).center;
+    model.scale[i] = table.channel(i).unit;
+  }
+  return model;
+}
 
 }  // namespace reprocs::detail

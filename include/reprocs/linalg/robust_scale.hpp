@@ -11,9 +11,9 @@ namespace reprocs::detail {
 /// A Gaussian's standard deviation over its median absolute value.
 inline constexpr double median_to_sigma = 1.4826;
 
-/// Magnitudes up to this can be squared and summed.
+/// In noise units, anything larger is an outlier whatever its size. Up to this, squares can be summed and multiplied.
 template <class Scalar>
-inline constexpr Scalar largest_safe = static_cast<Scalar>(sizeof(Scalar) == 4 ? 1e14 : 1e100);
+inline constexpr Scalar largest_safe = static_cast<Scalar>(sizeof(Scalar) == 4 ? 1e14 : 1e30);
 
 /// The scale of a channel that has only ever been zero.
 template <class Scalar>
@@ -70,7 +70,7 @@ double robust_scale(const VectorView<Scalar>& values, Index ignored = 0) {
     } else {
       return median_to_sigma * guess * (1 / width + (width - 1 / width) * (0.5 - lower) / (upper - lower));
     }
-    guess = low > 0 ? std::sqrt(low * high) : high / (width * std::exp2(trial));
+    guess = low > 0 ? std::sqrt(low) * std::sqrt(high) : high / (width * std::exp2(trial));
   }
   return median_to_sigma * high;
 }

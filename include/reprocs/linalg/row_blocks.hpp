@@ -6,8 +6,6 @@
 
 namespace reprocs::detail {
 
-inline constexpr int max_threads = 1024;
-
 /// Cuts the channels into blocks that fit the cache, and shares the blocks among threads.
 ///
 /// The cut depends on the number of rows alone, so results do not depend on the number of threads.

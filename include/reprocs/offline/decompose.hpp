@@ -47,8 +47,7 @@ auto decompose(const MatrixView<typename TrackerType::Scalar>& frames, TrackerTy
 template <class Derived>
 Decomposition<typename Derived::Scalar> decompose(const Eigen::MatrixBase<Derived>& frames,
                                                   const AdaptiveOptions& options = {}) {
-  return decompose<Adaptive<typename Derived::Scalar>>(frames,
-                                                       Adaptive<typename Derived::Scalar>(frames.rows(), options));
+  return decompose(frames, Adaptive<typename Derived::Scalar>(frames.rows(), options));
 }
 
 }  // namespace reprocs

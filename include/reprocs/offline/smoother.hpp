@@ -93,7 +93,8 @@ class Smoother {
       changed_ = false;
       prepared_ = false;
     } else if (held > max_delay) {
-      release(std::clamp<Index>(max_delay / 2, 1, window.length()), sink);
+      // Several at once, since the joined basis is made anew each time.
+      release(held - max_delay + std::min(max_delay / 2, window.length()), sink);
     } else if (!changed_ && held > doubt) {
       release(held - doubt, sink);
     }
@@ -139,7 +140,8 @@ class Smoother {
       for (const Index channel : step.missing) errors[channel] = 0;
       return detail::robust_scale<Scalar>(errors, detail::count(step.missing));
     };
-    return misfit(separate_again(held)) <= misfit(held.step) ? step_ : held.step;
+    // The later model knows more, so it is passed over only for a frame that it plainly does not fit.
+    return misfit(separate_again(held)) <= std::max(1.0, 1.2 * misfit(held.step)) ? step_ : held.step;
   }
 
   const Step<Scalar>& separate_again(const Held& held) {

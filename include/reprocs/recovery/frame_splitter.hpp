@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include <reprocs/core/frame_reader.hpp>
 #include <reprocs/core/model.hpp>
@@ -24,7 +25,7 @@ template <class Scalar>
 class FrameSplitter {
  public:
   /// `shrink` puts the model's variances as a prior on the coefficients.
-  void prepare(const Model<Scalar>& model, bool shrink = false, int threads = 1);
+  void prepare(const Model<Scalar>& model, bool shrink = false);
 
   /// Leaves these channels out of every fit. They are reported as outliers.
   void set_aside(const IndexList& channels) { set_aside_ = channels; }
@@ -116,12 +117,12 @@ class FrameSplitter {
 };
 
 template <class Scalar>
-void FrameSplitter<Scalar>::prepare(const Model<Scalar>& model, bool shrink, int threads) {
+void FrameSplitter<Scalar>::prepare(const Model<Scalar>& model, bool shrink) {
   Vector<Scalar> prior = Vector<Scalar>::Zero(model.rank());
   if (model.measured()) {
     prior = (detail::square(model.noise) / model.variances.array().max(1e-300)).min(1e6).template cast<Scalar>();
   }
-  fit_.prepare(model, shrink ? prior : Vector<Scalar>(), threads);
+  fit_.prepare(model, shrink ? prior : Vector<Scalar>());
   prediction_.prepare(model, prior.cwiseMax(least_prior));
   guess_.prepare(model);
   inverse_scale_ = model.scale.cwiseInverse();
@@ -160,7 +161,9 @@ void FrameSplitter<Scalar>::finish(const Model<Scalar>& model, const Frame<Scala
   for (const Index i : step.support) energy += detail::square(static_cast<double>(values_[i] - step.low_rank[i]));
   step.score = std::sqrt(energy / detail::real(std::max<Index>(model.channels() - detail::count(ignored_), 1)));
 
-  if (model.standardized()) step.low_rank = model.mean + model.scale.cwiseProduct(step.low_rank);
+  constexpr Scalar largest = std::numeric_limits<Scalar>::max();
+  if (model.standardized())
+    step.low_rank = (model.mean + model.scale.cwiseProduct(step.low_rank)).cwiseMax(-largest).cwiseMin(largest);
   if (!set_aside_.empty()) {
     detail::subtract(set_aside_, frame.missing, scratch_);
     excluded_ = step.support;

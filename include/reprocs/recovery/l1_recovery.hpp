@@ -43,12 +43,13 @@ class L1Recovery {
   detail::ThresholdRules<Scalar> rules_;
   detail::StuckChannels<Scalar> stuck_;
   detail::L1Solver<Scalar> l1_;
+  detail::Thresholds chosen_;  // For the last frame.
   IndexList support_;
 };
 
 template <class Scalar>
 void L1Recovery<Scalar>::prepare(const Model<Scalar>& model) {
-  splitter_.prepare(model, false, options_.threads);
+  splitter_.prepare(model, false);
   l1_.prepare(model);
   stuck_.prepare(model.channels());
   detail::reserve_channels(model.channels(), support_);
@@ -61,8 +62,8 @@ void L1Recovery<Scalar>::recover(const Model<Scalar>& model, const Frame<Scalar>
     support_.clear();
     if (expects_outliers()) {
       const Index observed = model.channels() - detail::count(splitter_.ignored());
-      const detail::Thresholds chosen = rules_.choose(options_, model, splitter_.values(), step, observed);
-      l1_.find_support(model, splitter_, step, chosen.noise_bound, chosen.threshold, support_);
+      chosen_ = rules_.choose(options_, model, splitter_.values(), step, observed);
+      l1_.find_support(model, splitter_, step, chosen_.noise_bound, chosen_.threshold, support_);
     }
     if (support_ != step.support) {
       step.support = support_;
@@ -77,7 +78,7 @@ void L1Recovery<Scalar>::remember(const Model<Scalar>& model, const Step<Scalar>
   splitter_.remember(step);
   if (!expects_outliers()) return;
   if (!options_.threshold || !options_.noise_bound) rules_.remember(model, step, stuck_.list());
-  if (model.measured()) stuck_.watch(step, splitter_.spread(), model.scale);
+  if (model.measured()) stuck_.watch(step, splitter_.spread(), model.scale, chosen_.threshold);
 }
 
 template <class Scalar>

@@ -15,16 +15,12 @@ namespace reprocs {
 
 struct SelfScaledOptions {
   double sigmas = 5;  ///< An outlier lies this many standard deviations from its fit.
-  int threads = 1;
 
-  void validate() const {
-    detail::require_between("sigmas", sigmas, 1, 1000);
-    detail::require_between("threads", threads, 1, detail::max_threads);
-  }
+  void validate() const { detail::require_between("sigmas", sigmas, 1, 1000); }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(sigmas, threads);
+    archive(sigmas);
     validate();
   }
 };
@@ -118,10 +114,13 @@ class SelfScaledRecovery {
 
 template <class Scalar>
 void SelfScaledRecovery<Scalar>::prepare(const Model<Scalar>& model) {
-  splitter_.prepare(model, model.standardized(), options_.threads);
+  splitter_.prepare(model, model.standardized());
   unfitted_ = detail::unfitted_shares(model.basis).cwiseSqrt();
   least_unfitted_ = unfitted_.minCoeff();
-  noise_ = detail::working_noise(model);
+  // Updates that learn only from inliers never mend a channel whose error gets it flagged, so they need some slack.
+  const double slack =
+      model.standardized() ? 0 : std::sqrt(model.weakest_variance / detail::real(model.channels())) / 4;
+  noise_ = std::max(detail::working_noise(model), slack);
   detail::reserve_channels(model.channels(), still_out_, newly_out_, next_);
 }
 

@@ -16,15 +16,14 @@ class StuckChannels {
  public:
   void prepare(Index channels) {
     if (evidence_.size() != channels) evidence_.setZero(channels);
-    reserve_channels(channels, stuck_, scratch_);
-    select(
-        channels, [this](Index i) { return evidence_[i] >= proven; }, stuck_);
+    reserve_channels(channels, stuck_, scratch_, kept_);
+    if (!lists_channels(stuck_, channels)) stuck_.clear();
   }
 
   [[nodiscard]] const IndexList& list() const { return stuck_; }
 
-  /// `spread` is each channel's root mean square under the model, and `scale` is the model's.
-  void watch(const Step<Scalar>& step, const Vector<Scalar>& spread, const Vector<Scalar>& scale) {
+  /// `spread` is each channel's root mean square under the model, `scale` is the model's, and `threshold` is ω.
+  void watch(const Step<Scalar>& step, const Vector<Scalar>& spread, const Vector<Scalar>& scale, double threshold) {
     if (step.frame % period != 0 || step.status == Status::undetermined) return;
     const Index channels = evidence_.size();
     const Index excluded = count(step.support) + count(step.missing);
@@ -36,25 +35,37 @@ class StuckChannels {
 
     select(
         channels, [=](Index i) { return misses(i, residual[i]); }, scratch_);
-    for (const Index i : stuck_) {
-      if (misses(i, scale.size() > 0 ? step.sparse[i] / scale[i] : step.sparse[i])) scratch_.push_back(i);
+    kept_.clear();
+    for (const Index i : step.support) {
+      const Scalar error = scale.size() > 0 ? step.sparse[i] / scale[i] : step.sparse[i];
+      // An outlier of the size that the papers assume is no evidence either way.
+      if (static_cast<double>(std::abs(error)) > 1.9 * threshold &&
+          !std::binary_search(stuck_.begin(), stuck_.end(), i)) {
+        kept_.push_back(i);
+      } else if (misses(i, error)) {
+        scratch_.push_back(i);
+      }
     }
     if (scratch_.empty() && quiet_) return;
     for (const Index i : scratch_) evidence_[i] = std::min<std::uint8_t>(evidence_[i] + 3, certain + 1);
+    for (const Index i : kept_) ++evidence_[i];
     evidence_ = evidence_.cwiseMax(1).array() - 1;
     quiet_ = evidence_.maxCoeff() == 0;
     select(
-        channels, [this](Index i) { return evidence_[i] >= proven; }, stuck_);
+        channels, [this](Index i) { return evidence_[i] >= proven; }, scratch_);
+    kept_ = stuck_;
+    std::erase_if(kept_, [this](Index i) { return evidence_[i] == 0; });
+    unite(kept_, scratch_, stuck_);
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(evidence_);
+    archive(evidence_, stuck_);
   }
 
  private:
   static constexpr FrameIndex period = 8;
-  // A miss adds 2 and a fit takes 1 away.
+  // A miss adds 2 and a fit takes 1 away. A stuck channel is released at 0.
   static constexpr std::uint8_t proven = 8;
   static constexpr std::uint8_t certain = 16;
 
@@ -62,6 +73,7 @@ class StuckChannels {
   bool quiet_ = false;
   IndexList stuck_;
   IndexList scratch_;
+  IndexList kept_;
 };
 
 }  // namespace reprocs::detail

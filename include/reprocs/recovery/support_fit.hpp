@@ -19,10 +19,10 @@ template <class Scalar>
 class SupportFit {
  public:
   /// `prior` is the inverse variance of each coefficient relative to the noise, and may be empty.
-  void prepare(const Model<Scalar>& model, const Vector<Scalar>& prior = {}, int threads = 1) {
+  void prepare(const Model<Scalar>& model, const Vector<Scalar>& prior = {}) {
     const Index blocks = detail::RowBlocks(model.channels()).size();
     solver_.prepare(model.channels(), model.rank(), prior);
-    threads_ = threads;
+    threads_ = model.threads;
     partial_sums_.resize(model.rank(), blocks);
     partial_energies_.resize(1, blocks);
     peaks_.resize(blocks);

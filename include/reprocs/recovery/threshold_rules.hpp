@@ -10,7 +10,6 @@
 #include <reprocs/core/model.hpp>
 #include <reprocs/core/step.hpp>
 #include <reprocs/linalg/robust_scale.hpp>
-#include <reprocs/linalg/row_blocks.hpp>
 
 namespace reprocs {
 
@@ -26,7 +25,6 @@ struct L1Options {
   std::optional<double> noise_bound{};  ///< ξ. By default ‖Ψ ℓ̂_{t-1}‖, with a floor.
   ThresholdRule rule = ThresholdRule::smallest_outlier;
   double intensity = 1;  ///< q: 1 for outliers as large as the signal, 0.25 for fainter ones.
-  int threads = 1;
 
   static constexpr double no_outliers = std::numeric_limits<double>::max();
 
@@ -34,12 +32,11 @@ struct L1Options {
     detail::require_positive("threshold", threshold);
     detail::require_positive("noise_bound", noise_bound);
     detail::require_positive("intensity", intensity);
-    detail::require_between("threads", threads, 1, detail::max_threads);
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(threshold, noise_bound, rule, intensity, threads);
+    archive(threshold, noise_bound, rule, intensity);
     validate();
   }
 };
@@ -116,8 +113,10 @@ class ThresholdRules {
     const double strongest = model.rank() > 1 ? model.strongest_variance() : 0;  // It is often just the mean.
     const double typical = std::sqrt(std::max(square(signal) - strongest, 0.0) / real(model.channels()));
     const double seen = seen_outlier_ > 0 ? seen_outlier_ : model.smallest_outlier;
-    const double least = std::sqrt(model.weakest_variance / real(model.channels()));
-    return std::max(seen > 0 ? std::min(seen, 8 * typical) : typical, least);
+    // Whatever is just above ω would lower ω again, so the stream alone may not take it far down.
+    const double trained = model.smallest_outlier > 0 ? std::min(model.smallest_outlier, typical) : typical;
+    const double least = std::max(trained, std::sqrt(model.weakest_variance / real(model.channels())));
+    return std::max(std::min(seen, 8 * typical), least);
   }
 
   double recent_noise_ = -1;

@@ -33,10 +33,13 @@ class Adaptive : public Tracker<SelfScaledRecovery<Scalar>, ResidualScale<Scalar
   Adaptive() = default;
 
   explicit Adaptive(Index channels, const Options& options = {})
-      : Base(channels, ColdStart<Scalar>({history_for(options), options.max_rank, options.threads}),
-             {.window = window_length, .history = history_for(options), .first_frame = options.first_frame},
-             SelfScaledRecovery<Scalar>({sigmas_for(options), options.threads}), {},
-             Refit<Scalar>({options.memory, options.max_rank, options.patience, options.threads})) {}
+      : Base(channels, ColdStart<Scalar>({history_for(options), options.max_rank}),
+             {.window = window_length,
+              .history = history_for(options),
+              .first_frame = options.first_frame,
+              .threads = options.threads},
+             SelfScaledRecovery<Scalar>(SelfScaledOptions{sigmas_for(options)}), {},
+             Refit<Scalar>({options.memory, options.max_rank, options.patience})) {}
 
  private:
   static constexpr Index window_length = 25;

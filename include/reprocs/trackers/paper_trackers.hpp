@@ -43,9 +43,7 @@ struct NorstMethod {
   using Update = RankSvd<Scalar>;
   static constexpr bool starts_updating = true;
   static constexpr double accuracy = ProjectedEnergyOptions{}.accuracy;
-  static Update update(const PaperOptions& options) {
-    return Update({.rank = options.rank, .steps = options.steps, .threads = options.threads});
-  }
+  static Update update(const PaperOptions& options) { return Update({.rank = options.rank, .steps = options.steps}); }
 };
 
 template <class Scalar>
@@ -54,7 +52,7 @@ struct ReprocsMethod {
   static constexpr bool starts_updating = false;
   static constexpr double accuracy = 1;
   static Update update(const PaperOptions& options) {
-    return Update({.steps = options.steps, .max_rank = options.max_rank, .threads = options.threads});
+    return Update({.steps = options.steps, .max_rank = options.max_rank});
   }
 };
 
@@ -62,8 +60,7 @@ template <class Scalar>
 struct CpcaMethod : ReprocsMethod<Scalar> {
   using Update = Then<ProjectionPca<Scalar>, ClusterPca<Scalar>>;
   static Update update(const PaperOptions& options) {
-    return {ReprocsMethod<Scalar>::update(options),
-            ClusterPca<Scalar>({.condition = options.cluster_condition, .threads = options.threads})};
+    return {ReprocsMethod<Scalar>::update(options), ClusterPca<Scalar>({.condition = options.cluster_condition})};
   }
 };
 
@@ -72,9 +69,8 @@ struct SimpleMethod : NorstMethod<Scalar> {
   using Update = Then<ProjectionPca<Scalar>, RankSvd<Scalar>>;
   static constexpr bool starts_updating = false;
   static Update update(const PaperOptions& options) {
-    return {ProjectionPca<Scalar>(
-                {.steps = options.steps, .directions = 1, .max_rank = options.max_rank, .threads = options.threads}),
-            RankSvd<Scalar>({.rank = options.rank, .steps = 1, .threads = options.threads})};
+    return {ProjectionPca<Scalar>({.steps = options.steps, .directions = 1, .max_rank = options.max_rank}),
+            RankSvd<Scalar>({.rank = options.rank, .steps = 1})};
   }
 };
 
@@ -131,20 +127,22 @@ class PaperTracker
 
   static TrainingStart<Scalar> start(Index channels, const Options& options) {
     check_sizes(channels, options.rank.value_or(1), options);
-    return TrainingStart<Scalar>({options.rank, options.train, options.start, options.threads});
+    return TrainingStart<Scalar>({options.rank, options.train, options.start});
   }
 
   static TrackerOptions schedule(const Options& options) {
-    return {.window = options.window, .start_updating = Method::starts_updating, .first_frame = options.first_frame};
+    return {.window = options.window,
+            .start_updating = Method::starts_updating,
+            .first_frame = options.first_frame,
+            .threads = options.threads};
   }
 
   static L1Recovery<Scalar> recovery_for(const Options& options) {
-    return L1Recovery<Scalar>(
-        {options.threshold, options.noise_bound, options.rule, options.intensity, options.threads});
+    return L1Recovery<Scalar>({options.threshold, options.noise_bound, options.rule, options.intensity});
   }
 
   static ProjectedEnergy<Scalar> detector_for(const Options& options) {
-    return ProjectedEnergy<Scalar>({options.change_threshold, Method::accuracy, options.threads});
+    return ProjectedEnergy<Scalar>({options.change_threshold, Method::accuracy});
   }
 };
 

@@ -20,7 +20,6 @@ class ChannelWatch {
     inliers_.setZero(channels);
     const Index frames = std::min(window.size(), history.size());
     for (Index t = 1; t <= frames; ++t) {
-      if (window.record(window.size() - t).inliers + window.record(window.size() - t).outliers == 0) continue;
       tally(history.entries(history.size() - t).data(), outliers_.data(), inliers_.data(), channels);
     }
     for (Index i = 0; i < channels; ++i) {
@@ -32,6 +31,14 @@ class ChannelWatch {
 
   /// Of the last window.
   [[nodiscard]] const Vector<std::uint16_t>& inliers() const { return inliers_; }
+
+  /// The channels with an outlier in the last window.
+  [[nodiscard]] IndexList flagged() const {
+    IndexList channels;
+    select(
+        outliers_.size(), [this](Index i) { return outliers_[i] > 0; }, channels);
+    return channels;
+  }
 
   /// The channels that have been mostly outliers for at least this many frames.
   [[nodiscard]] IndexList lasting_for(Index frames) const {

@@ -16,16 +16,12 @@ namespace reprocs {
 struct ClusterPcaOptions {
   /// ĝ⁺: the largest ratio of variances within a cluster. By default, clusters end at the gaps in the spectrum.
   std::optional<double> condition{};
-  int threads = 1;
 
-  void validate() const {
-    detail::require_between("cluster_condition", condition, 1, 1e300);
-    detail::require_between("threads", threads, 1, detail::max_threads);
-  }
+  void validate() const { detail::require_between("cluster_condition", condition, 1, 1e300); }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(condition, threads);
+    archive(condition);
     validate();
   }
 };
@@ -93,7 +89,7 @@ class ClusterPca {
     }
     // The same subspace, turned so that its columns are a start for each cluster's search.
     model.basis =
-        detail::Products<Scalar>::product(model.basis, detail::narrowed<Scalar>(spectrum.vectors), options_.threads);
+        detail::Products<Scalar>::product(model.basis, detail::narrowed<Scalar>(spectrum.vectors), model.threads);
     model.variances = variance;
     estimated_.resize(model.channels(), 0);
     variances_.resize(0);
@@ -101,7 +97,7 @@ class ClusterPca {
   }
 
   void estimate_next_cluster(const Model<Scalar>& model, const Window<Scalar>& window) {
-    const int threads = options_.threads;
+    const int threads = model.threads;
     const Index size = detail::at(clusters_, next_++);
     Matrix<Scalar> projected = detail::cleaned_frames(model, window, threads);
     detail::project_out<Scalar>(estimated_, projected, threads);

@@ -16,18 +16,16 @@ struct ProjectionPcaOptions {
   std::optional<Index> steps{};       ///< K. By default, until a step no longer gains.
   std::optional<Index> directions{};  ///< How many to add. By default, those whose variance passes λ⁻ / 2.
   std::optional<Index> max_rank{};    ///< By default, half the channels.
-  int threads = 1;
 
   void validate() const {
     detail::require_between("steps", steps, 1, detail::max_steps);
     detail::require_between("directions", directions, 1, max_held_frames);
     detail::require_between("max_rank", max_rank, 1, max_held_frames);
-    detail::require_between("threads", threads, 1, detail::max_threads);
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(steps, directions, max_rank, threads);
+    archive(steps, directions, max_rank);
     validate();
   }
 };
@@ -74,7 +72,7 @@ template <class Scalar>
 Progress ProjectionPca<Scalar>::advance(Model<Scalar>& model, const Window<Scalar>& window) {
   using Products = detail::Products<Scalar>;
   if (detail::informative_frames(window) <= window.size() / 4 || !model.measured()) return Progress::more;
-  const int threads = options_.threads;
+  const int threads = model.threads;
   const Index old_rank = std::min(old_rank_, model.rank());
   Matrix<Scalar> previous = model.basis.rightCols(model.rank() - old_rank);
   Matrix<Scalar> projected = window.residuals();  // D = (I - P_* P_*ᵀ) L̂.

@@ -21,10 +21,12 @@ class RankKeeper {
     if (moments_.rows() != size + 1) {
       moments_.setZero(size + 1, size + 1);
       since_ = window.first_frame();
+      loud_frames_ = 0;
     }
     Matrix<double> joined = Matrix<double>::Zero(size + 1, window.size());
     joined.topRows(size) = inputs;
     if (probe) joined.row(size) = probe_.observe(window.residuals()).template cast<double>().transpose();
+    if (joined.row(size).squaredNorm() > least_variance * real(window.size())) loud_frames_ += real(window.size());
     Small::add_product(joined, Matrix<double>(joined.transpose()), 1, moments_);
   }
 
@@ -49,12 +51,13 @@ class RankKeeper {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(moments_, since_, probe_);
+    archive(moments_, since_, loud_frames_, probe_);
     archive.expect(moments_.rows() == moments_.cols(), "the rank's statistics");
   }
 
  private:
   static constexpr double horizon = 400;
+  static constexpr double least_variance = 2.5;  // Noise alone has 1.
 
   bool drop_silent(Model<Scalar>& model, News& news, int threads) {
     const Index rank = model.rank();
@@ -92,7 +95,9 @@ class RankKeeper {
     const Vector<double> cross = moments_.col(size).head(size);
     const Vector<double> slopes = Small::product(small_inverse(moments_.topLeftCorner(size, size) + ridge), cross);
     const double variance = (moments_(size, size) - cross.dot(slopes)) / (frames - real(size));
-    const bool stands_out = variance > std::max(2.5, 0.25 * moments_(size, size) / frames) && model.channels() > 2;
+    const bool lasting = loud_frames_ > 0.6 * frames;  // A sudden one is for the detector to report.
+    const bool stands_out =
+        variance > std::max(least_variance, 0.25 * moments_(size, size) / frames) && lasting && model.channels() > 2;
     const Vector<Scalar> direction = probe_.direction();
     const bool dense =
         stands_out && direction.size() == model.channels() && direction.cwiseAbs2().maxCoeff() < Scalar{0.7F};
@@ -109,6 +114,7 @@ class RankKeeper {
 
   Matrix<double> moments_;  // Of the regressors and the probe's component, since frame since_.
   FrameIndex since_ = 0;
+  double loud_frames_ = 0;
   ResidualProbe<Scalar> probe_;
 };
 

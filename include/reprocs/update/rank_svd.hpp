@@ -17,18 +17,16 @@ struct RankSvdOptions {
   std::optional<Index> rank{};   ///< r, as an upper limit. By default a third of the channels or of the window.
   std::optional<Index> steps{};  ///< K. By default, until a step no longer gains.
   double tolerance = 0.02;       ///< The error of each SVD, as a share of the turn that it makes.
-  int threads = 1;
 
   void validate() const {
     detail::require_between("rank", rank, 1, max_held_frames);
     detail::require_between("steps", steps, 1, detail::max_steps);
     detail::require_positive("tolerance", tolerance);
-    detail::require_between("threads", threads, 1, detail::max_threads);
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(rank, steps, tolerance, threads);
+    archive(rank, steps, tolerance);
     validate();
   }
 };
@@ -75,7 +73,7 @@ class RankSvd {
   /// Returns the angle turned.
   double turn_basis(Model<Scalar>& model, const Window<Scalar>& window, const SymmetricEigen& spectrum, Index rank,
                     Matrix<Scalar>& remainder) const {
-    const int threads = options_.threads;
+    const int threads = model.threads;
     const double frames = detail::real(detail::informative_frames(window));
     const Matrix<Scalar> axes = detail::narrowed<Scalar>(spectrum.vectors.leftCols(rank));
     const Matrix<Scalar> coefficients = Products::inner(axes, window.coefficients());
@@ -118,10 +116,10 @@ class RankSvd {
     const Index room = std::min(limit, model.channels()) - model.rank();
     if (room <= 0) return false;
     const detail::Directions<Scalar> found = detail::significant_directions(
-        model, window, remainder, {.wanted = room, .floor = least_new_variance(model), .threads = options_.threads});
+        model, window, remainder, {.wanted = room, .floor = least_new_variance(model), .threads = model.threads});
     if (found.size() == 0) return false;
-    Products::add_product(found.basis, found.coefficients, -1, remainder, options_.threads);
-    detail::append_directions(model.basis, found.basis, options_.threads);
+    Products::add_product(found.basis, found.coefficients, -1, remainder, model.threads);
+    detail::append_directions(model.basis, found.basis, model.threads);
     model.variances = detail::concatenated(model.variances, found.variances);
     return true;
   }
@@ -155,7 +153,7 @@ Progress RankSvd<Scalar>::advance(Model<Scalar>& model, const Window<Scalar>& wi
         std::min(model.noise, detail::remainder_noise(window, static_cast<double>(remainder.squaredNorm()), rank));
     return Progress::more;
   }
-  const bool missed = detail::measure_remainder(model, window, remainder, least_new_variance(model), options_.threads);
+  const bool missed = detail::measure_remainder(model, window, remainder, least_new_variance(model), model.threads);
   model.rank_capped = missed && model.rank() >= limit;
   return Progress::done;
 }

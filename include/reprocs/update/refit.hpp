@@ -18,18 +18,16 @@ struct RefitOptions {
   std::optional<Index> memory{};  ///< The frames that the model averages over at rest. By default it adapts.
   Index max_rank = 64;
   Index patience = 1000;  ///< Frames after which a lasting outlier becomes its channel's new normal.
-  int threads = 1;
 
   void validate() const {
     detail::require_between("memory", memory, 10, 1'000'000'000);
     detail::require_between("max_rank", max_rank, 0, 1000);
     detail::require_between("patience", patience, 50, 1'000'000'000);
-    detail::require_between("threads", threads, 1, detail::max_threads);
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(memory, max_rank, patience, threads);
+    archive(memory, max_rank, patience);
     validate();
   }
 };
@@ -74,8 +72,14 @@ class Refit {
     ranks_ = {};
   }
 
+  void start_afresh(Model<Scalar>& model, const History<Scalar>& history, Index frames) {
+    model = detail::cold_fit(history, frames, options_.max_rank, model.threads);
+    stale_.clear();
+    restart_statistics(detail::real(frames));
+  }
+
   void refit(Model<Scalar>& model, const Window<Scalar>& window, Index frames, bool last) {
-    detail::RobustFit<Scalar> fit(window.history(), frames, options_.max_rank, options_.threads);
+    detail::RobustFit<Scalar> fit(window.history(), frames, options_.max_rank, model.threads);
     // Outliers that were there before the change are not part of it.
     const IndexList held = watch_.lasting_for(frames + 2 * window.length());
     stale_.clear();
@@ -88,10 +92,11 @@ class Refit {
         const Index observed = frames - detail::count(fit.table().channel(i).gaps);
         if (fit.table().inliers(i) < std::max(detail::entries_to_fit(model.rank()), observed / 3)) stale_.push_back(i);
       }
-      const Matrix<double> coefficients = fit.start_from(model, stale_);
+      const Matrix<double> coefficients = fit.start_from(model, stale_, false);
       for (const Index i : stale_) fit.carry_over(i, model, coefficients);
     }
     model = fit.run();
+    if (!detail::in_range(model)) start_afresh(model, window.history(), frames);
     refitted_ = true;
     exact_ = fit.exact() && stale_.empty();
     rested_ = retries_ = 0;
@@ -105,22 +110,42 @@ class Refit {
     const Index patience = std::max(options_.patience, least);
     news.absorbed = watch_.lasting_for(patience);
     if (!news.absorbed.empty()) {
-      detail::relearn_channels(model, history, std::min(patience, history.size()), news.absorbed, false,
-                               options_.threads);
+      detail::relearn_channels(model, history, std::min(patience, history.size()), news.absorbed,
+                               detail::Relearning::new_normal);
       watch_.forgive(news.absorbed);
       return true;
     }
+    bool loosened = false;
+    for (const Index i : watch_.flagged()) loosened |= detail::loosen_if_coarse(model, history, history.size(), i);
+    if (loosened) return true;
+    IndexList drowned = detail::drowned_channels<Scalar>(model, history, 5);
+    if (2 * detail::count(drowned) > std::max<Index>(model.channels(), 8)) {
+      news.change = Change{history.frame(0)};
+      start_afresh(model, history, history.size());
+      return true;
+    }
+    if (!drowned.empty()) drowned = detail::drowned_channels<Scalar>(model, history, 100);
     IndexList waiting;
     detail::unite(stale_, model.unlearned, waiting);
-    std::erase_if(waiting, [&](Index i) {
-      Index inliers = 0;
-      for (Index t = 0; t < history.size() && watch_.inliers()[i] > 0; ++t)
-        inliers += static_cast<Index>(history.entries(t)[i] == Entry::inlier);
-      return inliers < std::max(detail::entries_to_fit(model.rank()) + model.rank(), history.size() / 4);
-    });
+    detail::unite(IndexList(waiting), drowned, waiting);
+    keep_learnable(waiting, model, history);
     detail::subtract(IndexList(stale_), waiting, stale_);
     if (waiting.empty()) return retry_poor_channels(model, history);
-    return detail::relearn_channels(model, history, history.size(), waiting, false, options_.threads);
+    return detail::relearn_channels(model, history, history.size(), waiting, detail::Relearning::overdue);
+  }
+
+  /// Keeps the channels whose history is mostly inliers, and has enough of them.
+  void keep_learnable(IndexList& channels, const Model<Scalar>& model, const History<Scalar>& history) const {
+    std::erase_if(channels, [&](Index i) {
+      Index inliers = 0;
+      Index outliers = 0;
+      for (Index t = 0; t < history.size() && watch_.inliers()[i] > 0; ++t) {
+        inliers += static_cast<Index>(history.entries(t)[i] == Entry::inlier);
+        outliers += static_cast<Index>(history.entries(t)[i] == Entry::outlier);
+      }
+      return inliers <
+             std::max({detail::entries_to_fit(model.rank()) + model.rank(), history.size() / 4, 3 * outliers / 2});
+    });
   }
 
   /// A channel that was mostly outliers when it was fitted needs a second look. One that is just noisy does not gain
@@ -128,9 +153,10 @@ class Refit {
   bool retry_poor_channels(Model<Scalar>& model, const History<Scalar>& history) {
     if (rested_ < (std::int64_t{history.capacity()} << retries_)) return false;
     rested_ = 0;
-    const IndexList poor = detail::poorly_fitted_channels(model);
+    IndexList poor = detail::poorly_fitted_channels(model);
+    keep_learnable(poor, model, history);
     const bool gained =
-        !poor.empty() && detail::relearn_channels(model, history, history.size(), poor, true, options_.threads);
+        !poor.empty() && detail::relearn_channels(model, history, history.size(), poor, detail::Relearning::on_trial);
     retries_ = gained ? 0 : std::min(retries_ + 1, most_retries);
     return gained;
   }
@@ -177,17 +203,22 @@ bool Refit<Scalar>::rest(Model<Scalar>& model, const Window<Scalar>& window, New
   const Matrix<double> inputs = detail::regressors(model, window);
   ranks_.observe(window, inputs, noisy);
   bool altered = false;
-  if (noisy && regression_.accumulate(model, window, inputs, watch_.inliers(), options_.threads)) {
+  if (noisy && regression_.accumulate(model, window, inputs, watch_.inliers(), model.threads)) {
     IndexList held;
     detail::unite(watch_.lasting_for(2 * window.length()), model.unlearned, held);
-    ranks_.follow(regression_.apply(model, held, options_.memory, options_.threads));
+    ranks_.follow(regression_.apply(model, held, options_.memory, model.threads));
     altered = true;
   }
   if (noisy && !altered) return false;  // The block in hand is in the present model's terms.
+  if (altered && !detail::in_range(model)) {
+    start_afresh(model, window.history(), window.history().size());
+    return true;
+  }
   const Index max_rank = std::min(options_.max_rank, detail::identifiable_rank(model.channels()));
   const bool reshaped =
-      (ranks_.due() && ranks_.review(model, max_rank, news, options_.threads)) || relearn(model, window, news);
+      (ranks_.due() && ranks_.review(model, max_rank, news, model.threads)) || relearn(model, window, news);
   if (reshaped) restart_statistics(regression_.weight());
+  if (reshaped && !detail::in_range(model)) start_afresh(model, window.history(), window.history().size());
   return altered || reshaped;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -19,6 +20,9 @@ class StepCount {
 
   /// `movement` is the angle by which the step turned the basis. Returns whether the step was the last.
   bool finish_step(const std::optional<Index>& steps, double movement) {
+    // A jump means that the subspace has changed again. To stop now would leave that change in the noise floor.
+    if (taken_ > 0 && movement > std::max({4 * last_movement_, 4 * earlier_movement_, 100 * settled_movement}))
+      restart();
     ++taken_;
     const bool stalled = taken_ >= 4 && movement > 0.9 * earlier_movement_;
     earlier_movement_ = std::exchange(last_movement_, movement);
