@@ -157,10 +157,9 @@ class AlternatingProjections {
       ++iterations_;
       project();
       threshold();
-          (double)thresholds_.maxCoeff(), (residual_.array() == 0).count());
-          const bool stalled = noise_ > 0.97 * before && !threshold_lags_;
-          if (exact() || stalled || iterations_ >= options_.max_iterations) return;
-          before = noise_;
+      const bool stalled = noise_ > 0.97 * before && !threshold_lags_;
+      if (exact() || stalled || iterations_ >= options_.max_iterations) return;
+      before = noise_;
     }
   }
 

@@ -99,16 +99,15 @@ class RobustFit {
       fit_frames();
       const double before = std::exchange(level, judge());
       const double gain = std::exchange(fresh, false) ? 10 : sweep > 0 ? before / level : 1;
-          used_frames(), rank(), level, (double)noise_.cwiseProduct(voice_).maxCoeff(), gain, excluded_share(), exact_);
-          const bool rough = level > 0.1;
-          crawling = gain > 1.05 && gain < 1.7 && !rough ? crawling + 1 : 0;
-          if (!exact_ && gain > 1.7) continue;
-          fresh = prune() || (crawling == 3 && retract());
-          if (fresh) continue;
-          if (exact_) return model();
-          // The residuals of a fit that is still converging look like new directions, so it must stall first.
-          const bool stalled = gain < 1.1 || rough;
-          if (stalled && sweep + 4 < max_sweeps && !grow() && gain < 1.05 && sweep >= 2) return model();
+      const bool rough = level > 0.1;
+      crawling = gain > 1.05 && gain < 1.7 && !rough ? crawling + 1 : 0;
+      if (!exact_ && gain > 1.7) continue;
+      fresh = prune() || (crawling == 3 && retract());
+      if (fresh) continue;
+      if (exact_) return model();
+      // The residuals of a fit that is still converging look like new directions, so it must stall first.
+      const bool stalled = gain < 1.1 || rough;
+      if (stalled && sweep + 4 < max_sweeps && !grow() && gain < 1.05 && sweep >= 2) return model();
     }
     prune();
     return model();

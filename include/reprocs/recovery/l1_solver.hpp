@@ -147,9 +147,8 @@ class L1Solver {
       stable = classify(trial_);
       if (!stable && (!bold || loss(trial_) > loss(residual_))) search_line();
       residual_.swap(trial_);
-          active_.size(), next_active_.size(), stable);
-          if (stable && std::abs(lambda_ - meeting) <= 1e3 * rounding_noise<Scalar> * lambda_) return true;
-          if (!stable && !adopt_active_set(model, solver, ignored)) return false;
+      if (stable && std::abs(lambda_ - meeting) <= 1e3 * rounding_noise<Scalar> * lambda_) return true;
+      if (!stable && !adopt_active_set(model, solver, ignored)) return false;
     }
     return false;
   }
