@@ -47,6 +47,24 @@ TEST_P(BothFillers, BeatTheTrackerAndTheLastValueOnRoughData) {
   EXPECT_LT(error, 0.3 * mean_gap_error(last_values(observed), truth, observed));
 }
 
+TEST_P(BothFillers, AreNotMisledByAFitThatLeansOnTheValuesItHasSeen) {
+  Random random(10);
+  const Table truth = rough(random, 24, 700);
+  const Table observed = with_outages(random, truth, 0.15, 30);
+  const Table guess = truth + wandering(random, 24, 700, 0.9);
+  const Table flattered = observed.array().isNaN().select(guess, 0.85 * truth + 0.15 * guess);
+  EXPECT_LT(mean_gap_error(fill(with_oracle(observed, flattered, 100)), truth, observed),
+            1.05 * mean_gap_error(fill(untracked(observed)), truth, observed));
+}
+
+TEST_P(BothFillers, LeanOnAFitThatIsReallyBetter) {
+  Random random(11);
+  const Table truth = low_rank(random, 8, 700, 0);
+  const Table observed = with_outages(random, truth + 0.1 * random.normal_matrix<double>(8, 700), 0.1, 10);
+  EXPECT_LT(mean_gap_error(fill(with_oracle(observed, truth, 100)), truth, observed),
+            0.5 * mean_gap_error(fill(untracked(observed)), truth, observed));
+}
+
 // With independent autoregressive channels, the best estimate of a lone gap and its error are known in closed form.
 TEST_P(BothFillers, ComeCloseToTheBestPossibleOnAutoregressions) {
   constexpr double rho = 0.9;

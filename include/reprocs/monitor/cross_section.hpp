@@ -22,13 +22,37 @@ struct RowEstimate {
   bool exact = false;  ///< The tracker fits this row so well that `estimate` is its fit, and is final.
 };
 
+/// A regression through the origin, with forgetting.
+struct Slope {
+  double products = 0;
+  double squares = 0;
+
+  template <class X, class Y>
+  void add(const X& x, const Y& y, double kept) {
+    products = kept * products + (x * y).sum();
+    squares = kept * squares + x.square().sum();
+  }
+
+  /// Held between 0 and 1.
+  [[nodiscard]] double share() const { return squares > 0 ? std::clamp(products / squares, 0.0, 1.0) : 0; }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(products, squares);
+  }
+};
+
 /// The first stage of filling: estimates every channel from the others in its row. It blends a Gaussian's regressions
 /// with the tracker's fit, in the proportion that has lately predicted observed values best.
 class CrossSection {
  public:
   CrossSection() = default;
   explicit CrossSection(ChannelRange range)
-      : range_(range), gaussian_(range.size, 0.1), error_(Values::Zero(range.size)), error_weight_(error_) {}
+      : range_(range),
+        gaussian_(range.size, 0.1),
+        error_(Values::Zero(range.size)),
+        error_weight_(error_),
+        last_misfit_(error_) {}
 
   [[nodiscard]] ChannelRange range() const { return range_; }
   [[nodiscard]] Gaussian& gaussian() { return gaussian_; }
@@ -57,9 +81,9 @@ class CrossSection {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(range_, gaussian_, error_, error_weight_, covariance_, variance_, agreement_, disagreement_);
+    archive(range_, gaussian_, error_, error_weight_, last_misfit_, persistence_, tracker_share_, misfit_persistence_);
     archive.expect(range_.size > 0 && gaussian_.channels() == range_.size && error_.size() == range_.size &&
-                       error_weight_.size() == range_.size,
+                       error_weight_.size() == range_.size && last_misfit_.size() == range_.size,
                    "a group of channels");
   }
 
@@ -84,9 +108,8 @@ class CrossSection {
   /// The share of the nearby row that carries over. With one share for all channels, what is left of the row is as
   /// correlated as the row itself, so one Gaussian serves for both.
   double persistence(const RowEstimate& result) {
-    covariance_ = 0.999 * covariance_ + result.seen * (result.trusted * carried_ * standard_).sum();
-    variance_ = 0.999 * variance_ + result.seen * (result.trusted * carried_.square()).sum();
-    return variance_ > 0 ? std::clamp(covariance_ / variance_, 0.0, 1.0) : 0;
+    persistence_.add(std::sqrt(result.seen) * result.trusted * carried_, std::sqrt(result.seen) * standard_, 0.999);
+    return persistence_.share();
   }
 
   /// Updates the errors, and weighs the row as a Student's t model would.
@@ -115,22 +138,31 @@ class CrossSection {
       result.estimate = opinion_;
       return;
     }
-    const double share = disagreement_ > 0 ? std::clamp(agreement_ / disagreement_, 0.0, 1.0) : 0;
+    const auto relative = [this](const auto& errors) { return (errors * inverse_error_).max(-10).min(10); };
     opinion_ -= result.estimate;
-    result.estimate += share * opinion_;
-    opinion_ = (opinion_ * inverse_error_).max(-10).min(10);
-    agreement_ = forgetting * agreement_ + (opinion_ * (residuals_ * inverse_error_).max(-10).min(10)).sum();
-    disagreement_ = forgetting * disagreement_ + opinion_.square().sum();
+    result.estimate += tracker_share() * opinion_;
+    tracker_share_.add(relative(opinion_), relative(residuals_), forgetting);
+    misfit_ = inlier.select(relative(values - fit), 0);
+    misfit_persistence_.add(last_misfit_, misfit_, forgetting);
+    last_misfit_.swap(misfit_);
+  }
+
+  /// The fit has seen the values that it is judged on, and on rough data that flatters it far more than `optimism`
+  /// allows. So it counts only if it is the better of the two, and if what it leaves over looks like white noise.
+  [[nodiscard]] double tracker_share() const {
+    const double lead = std::clamp((tracker_share_.share() - 0.5) / 0.2, 0.0, 1.0);
+    const double whiteness = std::clamp((0.2 - misfit_persistence_.share()) / 0.1, 0.0, 1.0);
+    return tracker_share_.share() * lead * whiteness;
   }
 
   ChannelRange range_;
   Gaussian gaussian_;
   Values error_;
   Values error_weight_;
-  double covariance_ = 0;  // Of each row with its nearby row.
-  double variance_ = 0;
-  double agreement_ = 0;  // The two sums of the regression that gives the tracker's share.
-  double disagreement_ = 0;
+  Values last_misfit_;  // The tracker's residuals.
+  Slope persistence_;
+  Slope tracker_share_;
+  Slope misfit_persistence_;
 
   IndexList gaps_;  // Scratch, from here on.
   Values carried_;
@@ -139,6 +171,7 @@ class CrossSection {
   Values residuals_;
   Values inverse_error_;
   Values opinion_;
+  Values misfit_;
 };
 
 }  // namespace reprocs::detail
