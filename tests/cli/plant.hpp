@@ -68,7 +68,7 @@ class Plant : public Scratch {
   }
 
   /// Runs `reprocs track`, which must succeed, and returns its standard output.
-  std::string track(const std::string& arguments, const std::string& input = "") const {  // NOLINT
+  std::string track(const std::string& arguments, const std::string& input = "") const {
     const Outcome outcome = run("track " + arguments, input);
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     return outcome.out;

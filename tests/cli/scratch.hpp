@@ -45,12 +45,13 @@ inline std::vector<std::string> lines_of(const std::string& text) {
 
 /// A test with a folder of its own.
 class Scratch : public ::testing::Test {
- protected:
+ public:
   Scratch() : folder_((std::filesystem::temp_directory_path() / "reprocs-test-XXXXXX").string()) {
     EXPECT_NE(mkdtemp(folder_.data()), nullptr);
   }
   ~Scratch() override { std::filesystem::remove_all(folder_); }
 
+ protected:
   [[nodiscard]] std::string path(const std::string& name) const { return folder_ + '/' + name; }
 
   void put(const std::string& name, const std::string& bytes) const {

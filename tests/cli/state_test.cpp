@@ -70,7 +70,7 @@ TEST_F(StateFile, AMismatchIsRefusedAndTheStateKept) {
     EXPECT_THAT(outcome.err, HasSubstr("cannot go on with " + option));
   }
   EXPECT_EQ(get("model"), saved);
-  track_part(300, 310, "--method adaptive --sensitivity 1.20");
+  track_part(300, 310, "--method adaptive --sensitivity 1.20 --threads 2");
 }
 
 TEST_F(StateFile, ADamagedStateIsRefusedAndKept) {

@@ -16,8 +16,7 @@ TEST_F(TableForms, EveryWayOfSavingGivesTheSameValuesAndNames) {
            "a,b,c\n1234.5,-2,0.25\n7,,1e-3\n-0.5,12,3\n",
            "a,b,c\r\n1234.5,-2,0.25\r\n7,NA,1e-3\r\n-0.5,12,3",
            "a,b,c\r1234.5,-2,.25\r7,n/a,1E-03\r-0.5,+12,3.\r",
-           "\xEF\xBB\xBF"
-           "a;b;c\n1234,5;-2;0,25\n7;NULL;0,001\n-0,5;12;3\n",
+           "\uFEFFa;b;c\n1234,5;-2;0,25\n7;NULL;0,001\n-0,5;12;3\n",
            "a;b;c\n1.234,5;-2;0,25\n7;-;1,0E-3\n-0,5;12;3\n",
            "a;b;c\n1\u00A0234,5;\u22122;0,25\n7;#N/A;0,001\n\u22120,5;12;3\n",
            "a\tb\tc\n1,234.5\t-2\t0.25\n7\t\t0.001\n-0.5\t12\t3\n",

@@ -57,6 +57,10 @@ TEST_F(Track, EventsTellASpikeFromAFaultAndIgnoreAGap) {
   EXPECT_THAT(lines[2], AllOf(HasSubstr("\"fault_ended\",\"began\":540"), HasSubstr("pump3")));
 }
 
+TEST_F(Track, MoreSensitivityGivesMoreEvents) {
+  EXPECT_GT(lines_of(track("plant.csv --sensitivity 2 --events -")).size(), 3);
+}
+
 TEST_F(Track, AChangeIsReportedOnceWithItsStart) {
   observed.bottomRows(400) += truth.bottomRows(400).rowwise().reverse() - truth.bottomRows(400);
   put("plant.csv", header() + csv(0, rows));

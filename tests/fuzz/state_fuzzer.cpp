@@ -16,7 +16,7 @@
 // checksums are then put right. What loads must also run.
 namespace {
 
-using namespace reprocs;  // NOLINT(google-build-using-namespace)
+using namespace reprocs;
 
 constexpr Index channels = 6;
 constexpr Index change_frame = 230;
@@ -51,7 +51,7 @@ struct SoundState {
 SoundState sound_state(const std::string& method, bool float32, Index rows) {
   const auto engine =
       cli::make_engine({.method = method, .float32 = float32, .train = 20, .window = 12, .steps = 3}, channels);
-  cli::RunState state{method, float32, 1, {}, {}, {}, {}};
+  cli::RunState state{method, float32, {}, {}, {}, {}};
   state.layout.channel_of = {0, 1, 2, 3, 4, 5};
   state.layout.channel_names = {"a", "b", "c", "d", "e", "f"};
   state.monitors = {GapFiller<double>(channels), AnomalyScorer<double>(channels), EventDetector<double>(channels)};

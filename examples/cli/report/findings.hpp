@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include <reprocs/monitor/monitor.hpp>
+#include <reprocs/monitor/summarizer.hpp>
 
 #include "examples/cli/track/engine.hpp"
 #include "examples/cli/track/timestamps.hpp"

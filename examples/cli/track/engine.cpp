@@ -72,6 +72,7 @@ class TrackerEngine final : public Engine {
  public:
   TrackerEngine(TrackerType tracker, const TrackerSettings& settings)
       : tracker_(std::move(tracker)), online_(tracker_) {
+    tracker_.set_threads(settings.threads);
     tracker_.freeze(settings.freeze);
     if (settings.offline) offline_.emplace(tracker_);
   }

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include <reprocs/monitor/monitor.hpp>
+#include <reprocs/monitor/event.hpp>
 
 #include "timestamps.hpp"
 

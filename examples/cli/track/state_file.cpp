@@ -29,10 +29,6 @@ std::optional<Resumed> read_state_file(const TrackOptions& options) {
   try {
     Resumed resumed{load<RunState>(stream), nullptr};
     require_same_parameters(options, resumed.state);
-    if (options.tracker.threads > 1 && options.tracker.threads != resumed.state.threads) {
-      note(concat(options.state, " goes on with the ", count_of(resumed.state.threads, "thread"),
-                  " that it began with"));
-    }
     TrackerSettings settings = options.tracker;
     settings.method = resumed.state.method;
     settings.float32 = resumed.state.float32;

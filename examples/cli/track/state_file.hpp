@@ -16,7 +16,6 @@ namespace reprocs::cli {
 struct RunState {
   std::string method;
   bool float32 = false;
-  int threads = 1;
   std::vector<std::string> parameters;
   Layout layout;
   Monitors monitors;
@@ -28,7 +27,7 @@ struct RunState {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(method, float32, threads, parameters, layout, monitors, warm_up);
+    archive(method, float32, parameters, layout, monitors, warm_up);
     archive.expect(monitors.detector.has_value(), "the monitors");
     archive.expect(warm_up.size() % layout.channels() == 0, "the rows of the warm-up");
   }

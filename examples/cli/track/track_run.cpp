@@ -20,7 +20,6 @@ Resumed start_afresh(const TrackOptions& options, const Layout& layout) {
   fresh.engine = make_engine(options.tracker, detail::count(layout.channel_names));
   fresh.state.method = options.tracker.method;
   fresh.state.float32 = options.tracker.float32;
-  fresh.state.threads = options.tracker.threads;
   fresh.state.parameters = options.parameters;
   return fresh;
 }
@@ -32,7 +31,10 @@ void add_monitors(const TrackOptions& options, Index channels, bool live, Monito
   // A state always has a detector, which is cheap, and counts the rows from the stream's first.
   const bool saves = !options.state.empty();
   if (!monitors.detector && (saves || options.needs_summary() || !options.events.empty())) {
-    monitors.detector.emplace(channels, EventOptions{.hold_spikes = !live && !saves});
+    EventOptions events;
+    events.hold_spikes = !live && !saves;
+    events.sensitivity = options.tracker.sensitivity.value_or(events.sensitivity);
+    monitors.detector.emplace(channels, events);
   }
 }
 
