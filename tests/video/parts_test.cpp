@@ -103,7 +103,7 @@ TEST(VideoParts, TheTrackersStepIsAConsistentSplit) {
     const SceneStep& step = tracker.push(frame);
     ASSERT_LT((step.cleaned + step.sparse - frame).cwiseAbs().maxCoeff(), 1e-3);
     ASSERT_LT((step.low_rank + step.residual - step.cleaned).cwiseAbs().maxCoeff(), 1e-3);
-    ASSERT_TRUE(!step.support.empty() && detail::lists_channels(step.support, frame.size()));
+    ASSERT_TRUE(!step.support.empty() && detail::lists_channels(step.support, frame.size())) << t;
     Plane off_support = step.sparse;
     for (const Index entry : step.support) off_support[entry] = 0;
     ASSERT_TRUE(off_support.isZero(0));

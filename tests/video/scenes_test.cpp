@@ -39,10 +39,23 @@ TEST_F(Scenes, ExposureJumpsDoNotFloodTheMask) {
   EXPECT_THAT(changes_began, IsEmpty());
 }
 
+TEST_F(Scenes, UnevenLightNeitherFloodsTheMaskNorHidesAWalker) {
+  show(40);
+  for (int lamp = 0; lamp < 4; ++lamp) {
+    cv::Mat3f gains(2, 3);
+    stage.random.fill(gains, cv::RNG::UNIFORM, 0.6, 1.1);
+    cv::resize(gains, stage.light, stage.backdrop.size());
+    for (box.place.x = 10; box.place.x < 130; box.place.x += 6) {
+      EXPECT_GT(overlap(show(1, {box}), box.place), 0.8) << lamp << ' ' << box.place.x;
+    }
+    EXPECT_LT(distance(background(), stage.backdrop.mul(stage.light)), 3);
+  }
+  EXPECT_THAT(changes_began, IsEmpty());
+}
+
 TEST_F(Scenes, TheSubspaceRemembersALamp) {
-  cv::Mat lamp;
-  cv::resize(cv::Mat3f({1, 3}, {{1.1F, 1.3F, 1.4F}, {0.5F, 0.5F, 0.5F}, {0.9F, 0.7F, 0.6F}}), lamp,
-             stage.backdrop.size());
+  cv::Mat lamp;  // Too patchy for any smooth field.
+  texture(stage.backdrop.size(), 5, 6).convertTo(lamp, CV_32F, 0.006, 0);
   const auto error_on_return = [&](Index rank) {
     subtractor = BackgroundSubtractor({.rank = rank});
     for (const cv::Mat& light : {lamp, cv::Mat()}) {
@@ -54,7 +67,10 @@ TEST_F(Scenes, TheSubspaceRemembersALamp) {
     if (rank > 0) {
       EXPECT_GT(overlap(mask, box.place), 0.85);
     }
-    return distance(background(), stage.backdrop.mul(lamp));
+    cv::Mat error;
+    cv::subtract(background(), stage.backdrop.mul(lamp), error, cv::noArray(), CV_32F);
+    cv::resize(error, error, error.size() / 2, 0, 0, cv::INTER_AREA);  // The subspace knows cells, not pixels.
+    return distance(error, 0 * error);
   };
   EXPECT_LT(error_on_return(4), 3);
   EXPECT_GT(error_on_return(0), 10);
@@ -114,8 +130,7 @@ TEST_F(Scenes, ANudgedCameraIsFollowedAndThenReported) {
   stage.shift = {7, -4};
   for (int t = 0; t < 70; ++t) EXPECT_EQ(cv::countNonZero(show(1)), 0) << t;
   EXPECT_GT(overlap(show(1, {box}), box.place + cv::Point(7, -4)), 0.85);
-  ASSERT_EQ(changes_began.size(), 1U);
-  EXPECT_EQ(changes_began[0], 40);
+  EXPECT_THAT(changes_began, ElementsAre(40));
 }
 
 TEST_F(Scenes, ALargeObjectIsNoSceneChange) {

@@ -44,6 +44,9 @@ class BackgroundFit {
   /// The learned directions' coefficients come first.
   [[nodiscard]] const Vector<float>& solution() const { return solution_; }
 
+  /// How much of the frame the fit leaves unexplained, as a variance over that of the noise. At least 1.
+  [[nodiscard]] float misfit() const { return misfit_; }
+
   /// One colour of the fitted background, in the pack that starts at `cell`.
   [[nodiscard]] Pack background_at(const SceneModel& model, Index cell, Index colour) const {
     const Index stride = grid_.stride();
@@ -90,7 +93,7 @@ class BackgroundFit {
   }
 
   [[gnu::flatten]] void sum_normal_equations(const SceneModel& model, const float* frame, const Plane& seen) {
-    const float scale = misfit_scale(seen);
+    misfit_ = misfit_scale(seen);
     const Index stride = grid_.stride();
     const auto rank = static_cast<std::size_t>(model.rank());
     const auto terms = static_cast<std::size_t>(solution_.size());
@@ -107,9 +110,9 @@ class BackgroundFit {
         for (Index k = 0; k < 3; ++k) columns[term++][colour] = pack(&model.slopes[k * stride + cell]);
         columns[term][colour] = pack(frame + entry) - columns[rank][colour];
       }
-      const Pack doubt = (1 + pack(misfit) * (1 / (scale * outlier_misfit))).square();
+      const Pack doubt = (1 + pack(misfit) * (1 / (misfit_ * outlier_misfit))).square();
       const Pack weight = pack(&seen[cell]) * pack(&model.trust[cell]).max(distrusted_weight) /
-                          (doubt * model.noise_from(cell) * scale);
+                          (doubt * model.noise_from(cell) * misfit_);
       misfit += pack_size;
       float* sum = sums_.data();
       for (std::size_t i = 0; i < terms; ++i) {
@@ -146,6 +149,7 @@ class BackgroundFit {
   Matrix<float> sums_;  // One pack per entry of the normal equations' upper triangle and right side.
   detail::SmallCholesky<double> cholesky_;
   Vector<float> solution_;
+  float misfit_ = 1;
 };
 
 }  // namespace reprocs::video

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -21,6 +22,7 @@ class Blobs {
     for (const Run& run : regions_.runs()) survey(model, smoothed, step, run);
     for (const Run& run : regions_.runs()) {
       if (blobs_[run.region].stands_out()) trace(model, candidates, step, run);
+      if (blobs_[run.region].is_still() && run.y % 2 == 1) compare_texture(model, step, run);
     }
     for (const Run& run : regions_.runs()) {
       const std::uint8_t verdict = blobs_[run.region].verdict();
@@ -31,28 +33,34 @@ class Blobs {
   }
 
  private:
-  static constexpr float sure_deviation = 4.0F;
+  static constexpr float sure_deviation = 3.8F;
   static constexpr float sure_share = 0.05F;
   static constexpr float movement = 6.0F;          // A squared change of luma since the last frame, over the noise.
   static constexpr float edge_ratio = 2.0F;        // Of squared steps across the outline.
   static constexpr float new_object_edges = 0.4F;  // As shares of the outline.
-  static constexpr float known_object_edges = 0.12F;
+  static constexpr float known_object_edges = 0.16F;
 
   static constexpr float ghost_majority = 2.0F;
-  static constexpr float ghost_movement = 0.1F;
-  static constexpr float largest_hole = 0.05F;  // Of the frame.
+  static constexpr float restless = 0.1F;     // As a share of the area.
+  static constexpr float see_through = 0.5F;  // The mean cosine between the frame's edges and the background's.
+  static constexpr float least_texture = 20.0F;
+  static constexpr float inner_deviation = 1.5F;  // Cells below it are a blob's rim, where the background shows anyway.
+  static constexpr float largest_hole = 0.05F;    // Of the frame.
 
   /// Counts of cells.
   struct Blob {
     float area = 0, sure = 0, moving = 0, was_object = 0, was_noticed = 0;
     float outline = 0, frame_edges = 0, background_edges = 0;
+    float texture = 0, shared_texture = 0;
 
     [[nodiscard]] bool stands_out() const { return sure >= std::max(1.0F, sure_share * area); }
 
+    [[nodiscard]] bool is_still() const { return moving < restless * area && was_noticed > (1 - restless) * area; }
+
     [[nodiscard]] std::uint8_t verdict() const {
       if (!stands_out()) return Verdict::background;
-      const bool still = moving < ghost_movement * area && was_noticed > (1 - ghost_movement) * area;
-      if (still && background_edges > ghost_majority * frame_edges) return Verdict::ghost;
+      if (is_still() && shared_texture > see_through * std::max(texture, least_texture)) return Verdict::light;
+      if (is_still() && background_edges > ghost_majority * frame_edges) return Verdict::ghost;
       const float needed = 2 * was_object > area ? known_object_edges : new_object_edges;
       return frame_edges < needed * outline ? Verdict::light : Verdict::object;
     }
@@ -110,6 +118,24 @@ class Blobs {
     blob.outline += 1;
     blob.frame_edges += static_cast<float>(in_frame > edge_ratio * in_background + noise);
     blob.background_edges += static_cast<float>(in_background > edge_ratio * in_frame + noise);
+  }
+
+  /// An object hides the background's edges, and light does not.
+  void compare_texture(const SceneModel& model, const SceneStep& step, const Run& run) {
+    const Grid& grid = model.grid;
+    if (run.y == grid.height - 1) return;
+    Blob& blob = blobs_[run.region];
+    for (Index cell = grid.cell(run.left + 1, run.y); cell < grid.cell(run.right - 1, run.y); ++cell) {
+      const float* deviation = &step.deviation[cell];
+      if (std::min({deviation[-1], deviation[1], deviation[-grid.width], deviation[grid.width]}) < inner_deviation)
+        continue;
+      const float* luma = &step.luma[cell];
+      const Eigen::Vector2f found(luma[1] - luma[-1], luma[grid.width] - luma[-grid.width]);
+      if (found.squaredNorm() < 4 * model.noise_in(cell)) continue;
+      const Eigen::Vector2f known(model.slopes[cell], model.slopes[grid.stride() + cell]);
+      blob.texture += 1;
+      blob.shared_texture += found.dot(known) / std::sqrt(found.squaredNorm() * known.squaredNorm() + 1);
+    }
   }
 
   void fill_holes(const Grid& grid, Flags& objects, Flags& verdicts) {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include <reprocs/video/background_fit.hpp>
+#include <reprocs/video/light_field.hpp>
 
 namespace reprocs::video {
 
@@ -16,6 +16,7 @@ class Deviation {
                float sensitivity, SceneStep& step) {
     const Index stride = model.grid.stride();
     for (Plane* plane : {&step.luma, &step.deviation, &contrast_}) plane->resize(stride);
+    light_.estimate(model, fit, frame, seen);
     const float energy = compare(model, fit, frame, seen, step);
     step.score = std::sqrt(energy / std::max(1.0F, seen.sum()));
     const float inflation = find_inflation(model, seen, step.deviation);
@@ -34,7 +35,7 @@ class Deviation {
   static constexpr float shading = 0.055F;       // Of the background's colour.
   static constexpr float tinting = 0.01F;        // Of its luma, in chroma.
   static constexpr float misalignment = 0.1F;    // In cells.
-  static constexpr float sudden_light = 0.2F;    // Of the background's change since the last frame.
+  static constexpr float sudden_light = 0.1F;    // Of the background's change since the last frame.
   static constexpr float unusual_light = 0.05F;  // Of its distance from the mean.
 
   static constexpr float usual_deviation = 0.95F;
@@ -51,7 +52,8 @@ class Deviation {
         const Index entry = colour * stride + i;
         const Pack value = pack(frame + entry);
         // The camera clips at black and white, so the background does too, unless the frame itself goes further.
-        const Pack background = fit.background_at(model, i, colour).max(value.min(0.0F)).min(value.max(255.0F));
+        const Pack background =
+            light_.apply(fit.background_at(model, i, colour), entry).max(value.min(0.0F)).min(value.max(255.0F));
         const Pack residual = (value - background) * pack(&seen[i]);
         pack(&step.low_rank[entry]) = background;
         pack(&step.residual[entry]) = residual;
@@ -100,15 +102,20 @@ class Deviation {
 
   /// The frame's own scale. When the model is off everywhere, the thresholds widen and the mask does not flood.
   float find_inflation(const SceneModel& model, const Plane& seen, const Plane& deviation) {
-    typical_.clear();
     const Index gap = model.grid.cells() / 300 | 1;
-    for (Index i = 0; i < model.grid.cells(); i += gap) {
-      if (model.trust[i] * seen[i] > 0) typical_.push_back(deviation[i]);
-    }
+    const auto collect = [&](const Plane& usable) {
+      typical_.clear();
+      for (Index i = 0; i < model.grid.cells(); i += gap) {
+        if (usable[i] * seen[i] > 0) typical_.push_back(deviation[i]);
+      }
+    };
+    collect(model.trust);
+    if (4 * gap * detail::count(typical_) < model.grid.cells()) collect(seen);  // Or a flood would sustain itself.
     if (typical_.size() < 20) return 1;
     return std::max(1.0F, lower_third(typical_) / usual_deviation);
   }
 
+  LightField light_;
   Plane contrast_;
   Plane smoothed_;
   Plane scratch_;

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
-#include <opencv2/imgproc.hpp>
+#include <opencv2/core.hpp>
 
 #include <reprocs/video/resampler.hpp>
 #include <reprocs/video/scene.hpp>
@@ -44,6 +45,7 @@ class Plate {
   /// The model's background with the plate's detail, in the frames' own type.
   void render(const FrameFormat& format, const SceneModel& model, cv::OutputArray background) const {
     const Grid& grid = model.grid;
+    const Index stride = grid.stride();
     cv::Mat detailed;
     image(format).convertTo(detailed, CV_32F);
     cv::patchNaNs(detailed);
@@ -55,16 +57,20 @@ class Plate {
     as_float.type = detailed.type();
     resampler.load(as_float, detailed);
     resampler.sample({}, format.white, coarse);
-    coarse = (model.background - coarse) * static_cast<float>(format.white / 255);
-
-    std::vector<cv::Mat> colours{grid.image(coarse, 0), grid.image(coarse, 1), grid.image(coarse, 2)};
-    colours.resize(static_cast<std::size_t>(format.channels()), cv::Mat1f::zeros(grid.size()));
-    cv::Mat correction;
-    cv::merge(colours, correction);
-    cv::resize(correction, correction, grid.size() * format.cell_size);
-    cv::copyMakeBorder(correction, correction, 0, format.height - correction.rows, 0, format.width - correction.cols,
-                       cv::BORDER_REPLICATE);
-    detailed += correction;
+    // Each cell is scaled to the background's level, since it may have been copied in another light.
+    const Plane gain = ((model.background.array().abs() + 1) / (coarse.array().abs() + 1)).min(4.0F);
+    const Plane offset = (model.background - gain.cwiseProduct(coarse)) * static_cast<float>(format.white / 255);
+    const int channels = format.channels();
+    const int shift = std::ilogb(format.cell_size);
+    for (int y = 0; y < format.height; ++y) {
+      auto* pixel = detailed.ptr<float>(y);
+      for (int x = 0; x < format.width; ++x, pixel += channels) {
+        Index entry = grid.cell(std::min(x >> shift, grid.width - 1), std::min(y >> shift, grid.height - 1));
+        for (int colour = 0; colour < std::min(channels, 3); ++colour, entry += stride) {
+          pixel[colour] = gain[entry] * pixel[colour] + offset[entry];
+        }
+      }
+    }
     detailed.convertTo(background, format.type);
   }
 

@@ -18,6 +18,7 @@ struct EdgeSurvey {
   Pack cells = Pack::Zero();
   Pack known = cells;
   Pack shared = cells;
+  Pack votes = cells;
   Pack agreement = cells;
   grid.sample(128, [&](Index cell) {
     const auto is_edge = [&](const Pack& strength) -> Pack {
@@ -33,10 +34,12 @@ struct EdgeSurvey {
     cells += pack(&seen[cell]);
     known += is_edge(known_strength);
     shared += in_both;
-    agreement += in_both * (across * known_across + down * known_down) / (strength * known_strength + 1).sqrt();
+    const Pack vote = in_both / (model.noise_from(cell) + 25);  // Leaves and water have little say.
+    votes += vote;
+    agreement += vote * (across * known_across + down * known_down) / (strength * known_strength + 1).sqrt();
   });
   const float count = std::max(1.0F, cells.sum());
-  return {known.sum() / count, shared.sum() / count, agreement.sum() / std::max(1.0F, shared.sum())};
+  return {known.sum() / count, shared.sum() / count, agreement.sum() / (votes.sum() + 1e-9F)};
 }
 
 /// Whether the frame is of one brightness, as from a covered lens or a lost signal.

@@ -54,9 +54,11 @@ class SceneUpdate {
   static constexpr float noise_rate = 0.01F;
   static constexpr float blink_rate = 0.01F;
   static constexpr float basis_rate = 0.002F;
+
   static constexpr float ghost_rate = 0.3F;
 
   static constexpr float largest_deviation = 3.5F;  // That counts in full towards the noise.
+
   static constexpr float above_denormals = 1e-6F;
   static constexpr FrameIndex settling_frames = 30;
 
@@ -108,7 +110,7 @@ class SceneUpdate {
 
   static void learn_blinking(SceneModel& model, const SceneStep& step) {
     model.blinking.array() = (1 - blink_rate) * model.blinking.array() + above_denormals;
-    const auto changes = [&](const Flags& verdicts, const Flags& others) {
+    const auto count_objects_only_in = [&](const Flags& verdicts, const Flags& others) {
       const std::uint8_t* const first = verdicts.data();
       const std::uint8_t* const end = first + model.grid.cells();
       for (const std::uint8_t* cell = first; (cell = find_byte(cell, end, Verdict::object)) != end;) {
@@ -117,8 +119,8 @@ class SceneUpdate {
         }
       }
     };
-    changes(step.verdicts, model.verdicts);
-    changes(model.verdicts, step.verdicts);
+    count_objects_only_in(step.verdicts, model.verdicts);
+    count_objects_only_in(model.verdicts, step.verdicts);
   }
 
   /// Moves ghosts, and whatever has outstayed the hold, into the mean.
