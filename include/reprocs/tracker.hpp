@@ -64,9 +64,11 @@ class Tracker {
       if constexpr (AnticipatingRecovery<Recovery>) {
         if (ready()) recovery_.anticipate(model_, frames.middleCols(t, run));
       }
-      for (const Index end = t + run; t < end; ++t) {
-        const VectorView<Scalar> frame = frames.col(t);
-        sink(frame, complete ? process(reader_.complete(frame.data())) : push(frame));
+      for (Index position = 0; position < run; ++position, ++t) {
+        const VectorView<Scalar> column = frames.col(t);
+        Frame<Scalar> frame = complete ? reader_.complete(column.data()) : reader_.read(column, nullptr, next_frame_);
+        frame.position = position;
+        sink(column, process(frame));
       }
     }
   }

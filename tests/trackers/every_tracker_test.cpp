@@ -100,6 +100,15 @@ TYPED_TEST(EveryTracker, HugeOutliersCostNoPrecision) {
             tolerance<typename TypeParam::Scalar>(1e-10, 1e-5));
 }
 
+TYPED_TEST(EveryTracker, AWholeFrameOfFillValuesHarmsNothing) {
+  sim::Stream stream = changing_stream(15);
+  for (const Index frame : {100, 250, 530, 750}) stream.observed.col(frame).setConstant(9.97e36);
+  TypeParam tracker(stream.channels());
+  const Outcome outcome = run(tracker, stream.observed);
+  EXPECT_LT(outcome.error(stream.low_rank, 2200), this->accuracy);
+  EXPECT_EQ(outcome.changes.size(), 1U);
+}
+
 TYPED_TEST(EveryTracker, AFrameWithTooFewEntriesIsUndeterminedAndHarmless) {
   sim::Stream stream = steady_stream(8);
   stream.observed.col(300).setConstant(gap);

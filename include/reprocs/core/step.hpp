@@ -36,6 +36,7 @@ template <class Scalar>
 struct Frame {
   Eigen::Map<const Vector<Scalar>> values;
   const IndexList& missing;
+  Index position = -1;  ///< Among the frames last shown to anticipate(); -1 if it is not one of them.
 };
 
 /// The split of one frame.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <span>
+#include <utility>
 
 #include <reprocs/core/types.hpp>
 #include <reprocs/linalg/index_sets.hpp>
@@ -18,13 +20,15 @@ class SupportSolver {
  public:
   /// For a new basis. `prior` is added to the diagonal, and may be empty.
   void prepare(Index channels, Index rank, const Vector<Scalar>& prior = {}) {
-    if (prior_.size() != rank || tile_.cols() == 0) {
+    if (prior_.size() != rank) {
       gram_.setZero(padded(rank), padded(rank));
-      tile_.setZero(padded(rank), tile_rows);
+
       cholesky_ = SmallCholesky<Scalar>(rank);
     }
     prior_ = prior.size() > 0 ? prior : Vector<Scalar>::Zero(rank);
     reserve_channels(channels, excluded_, entering_, leaving_);
+    rows_.resize(padded(rank), channels);
+    transposed_ = false;
     state_ = State::stale;
   }
 
@@ -47,6 +51,27 @@ class SupportSolver {
     accumulate(basis, entering_, -1);
     accumulate(basis, leaving_, 1);
     return finish(basis, excluded, State::updated);
+  }
+
+  [[nodiscard]] const Matrix<Scalar>& gram() const { return gram_; }
+
+  /// factor(), given the gram() that it once made for the same arguments.
+  void restore(const Matrix<Scalar>& basis, const IndexList& excluded, const Matrix<Scalar>& gram) {
+    if (state_ == State::built && excluded == excluded_) return;
+    gram_ = gram;
+    finish(basis, excluded, State::built);
+  }
+
+  /// result = Σ weight(i) P_iᵀ over `channels`. It must have room for padded(rank) entries.
+  template <class Weight>
+  void sum_rows(const Matrix<Scalar>& basis, const IndexList& channels, const Weight& weight, Scalar* result) {
+    if (!channels.empty()) transpose(basis);
+    const Index stride = rows_.rows();
+    std::fill_n(result, stride, Scalar{0});
+    for (const Index channel : channels) {
+      const Scalar factor = weight(channel);
+      for (Index i = 0; i < stride; i += lane_size) lane(result + i) += factor * lane(row(channel) + i);
+    }
   }
 
   /// Replaces b with a.
@@ -76,47 +101,46 @@ class SupportSolver {
     return determined_ = cholesky_.factor(std::max(Scalar{1e-6F} * kept, 64 * std::numeric_limits<Scalar>::epsilon()));
   }
 
+  [[nodiscard]] const Scalar* row(Index channel) const { return rows_.data() + channel * rows_.rows(); }
+
+  /// Scattered rows of a column-major basis cost a cache line per entry, so they are read from a transposed copy.
+  void transpose(const Matrix<Scalar>& basis) {
+    if (std::exchange(transposed_, true)) return;
+    for (Index i = 0; i < basis.rows(); ++i) {
+      for (Index j = 0; j < rows_.rows(); ++j) rows_(j, i) = j < basis.cols() ? basis(i, j) : 0;
+    }
+  }
+
   /// gram += sign * Σ rowᵀ row, in the lower triangle.
-  void accumulate(const Matrix<Scalar>& basis, const IndexList& rows, Scalar sign) {
-    const Index rank = basis.cols();
-    const Index stride = tile_.rows();
-    for (Index first = 0; first < count(rows); first += tile_rows) {
-      const Index size = std::min(tile_rows, count(rows) - first);
-      gather(basis, rows.data() + first, size);
-      for (Index j = 0; j < rank; j += tile_width) {
-        for (Index i = lane_start(j); i < stride; i += lane_size) add_tile(i, j, size, sign);
+  void accumulate(const Matrix<Scalar>& basis, const IndexList& channels, Scalar sign) {
+    if (!channels.empty()) transpose(basis);
+    for (Index first = 0; first < count(channels); first += tile_rows) {
+      const std::span<const Index> tile(channels.data() + first,
+                                        static_cast<std::size_t>(std::min(tile_rows, count(channels) - first)));
+      for (Index j = 0; j < basis.cols(); j += tile_width) {
+        for (Index i = lane_start(j); i < rows_.rows(); i += lane_size) add_tile(tile, i, j, sign);
       }
     }
   }
 
-  void gather(const Matrix<Scalar>& basis, const Index* rows, Index size) {
-    const Index channels = basis.rows();
-    const Index rank = basis.cols();
-    for (Index t = 0; t < size; ++t) {
-      const Scalar* source = basis.data() + rows[t];
-      Scalar* target = tile_.data() + t * tile_.rows();
-#pragma GCC unroll 4
-      for (Index j = 0; j < rank; ++j) target[j] = source[j * channels];
-    }
-  }
-
-  void add_tile(Index i, Index j, Index size, Scalar sign) {
-    const Index stride = tile_.rows();
+  void add_tile(std::span<const Index> channels, Index i, Index j, Scalar sign) {
     std::array<Lane<Scalar>, tile_width> sums;
 #pragma GCC unroll 8
     for (Index k = 0; k < tile_width; ++k) at(sums, k).setZero();
-    for (const Scalar *row = tile_.data(), *end = row + size * stride; row != end; row += stride) {
-      const Lane<Scalar> part = lane(row + i);
+    for (const Index channel : channels) {
+      const Scalar* const entries = row(channel);
+      const Lane<Scalar> part = lane(entries + i);
 #pragma GCC unroll 8
-      for (Index k = 0; k < tile_width; ++k) at(sums, k) += part * row[j + k];
+      for (Index k = 0; k < tile_width; ++k) at(sums, k) += part * entries[j + k];
     }
 #pragma GCC unroll 8
-    for (Index k = 0; k < tile_width; ++k) lane(gram_.data() + (j + k) * stride + i) += sign * at(sums, k);
+    for (Index k = 0; k < tile_width; ++k) lane(gram_.data() + (j + k) * gram_.rows() + i) += sign * at(sums, k);
   }
 
   Vector<Scalar> prior_;
   Matrix<Scalar> gram_;
-  Matrix<Scalar> tile_;  // Rows of the basis, one per column.
+  Matrix<Scalar> rows_;  // Pᵀ, padded. Filled when first needed.
+  bool transposed_ = false;
   SmallCholesky<Scalar> cholesky_;
   IndexList excluded_;
   IndexList entering_;

@@ -73,19 +73,25 @@ class FrameSplitter {
     detail::unite(frame.missing, scratch_, ignored_);
     values_ = frame.values.data();
     if (!model.standardized() && scratch_.empty()) return;
-    constexpr Scalar limit = detail::largest_safe<Scalar>;
-    if (model.standardized()) {
-      standardized_ = (frame.values - model.mean).cwiseProduct(inverse_scale_).cwiseMax(-limit).cwiseMin(limit);
-    } else {
-      standardized_ = frame.values;
-    }
+    detail::RowBlocks(model.channels(), model.threads).for_each([&](Index first, Index rows) {
+      to_model_units(model, frame.values.data(), first, rows, &standardized_[first]);
+    });
     for (const Index i : ignored_) standardized_[i] = 0;
     values_ = standardized_.data();
   }
 
-  bool first_fit(const Model<Scalar>& model, Step<Scalar>& step) {
-    detail::unite(ignored_, step.support, excluded_);
-    return determined_ = fit_.fit(model, values(), excluded_, step) && enough_entries(model);
+  void to_model_units(const Model<Scalar>& model, const Scalar* frame, Index first, Index rows, Scalar* target) const {
+    constexpr Scalar limit = detail::largest_safe<Scalar>;
+    const Eigen::Map<const Vector<Scalar>> values(frame + first, rows);
+    Eigen::Map<Vector<Scalar>> result(target, rows);
+    if (model.standardized()) {
+      result = (values - model.mean.segment(first, rows))
+                   .cwiseProduct(inverse_scale_.segment(first, rows))
+                   .cwiseMax(-limit)
+                   .cwiseMin(limit);
+    } else {
+      result = values;
+    }
   }
 
   [[nodiscard]] bool enough_entries(const Model<Scalar>& model) const {
@@ -105,6 +111,7 @@ class FrameSplitter {
   detail::SupportGuess<Scalar> guess_;
   SupportFit<Scalar> fit_;
   SupportFit<Scalar> prediction_;
+  detail::BlockFit<Scalar> block_;
   detail::FrameReader<Scalar> reader_;
   Vector<Scalar> inverse_scale_;
   Vector<Scalar> standardized_;
@@ -125,6 +132,7 @@ void FrameSplitter<Scalar>::prepare(const Model<Scalar>& model, bool shrink) {
   fit_.prepare(model, shrink ? prior : Vector<Scalar>());
   prediction_.prepare(model, prior.cwiseMax(least_prior));
   guess_.prepare(model);
+  block_.clear();
   inverse_scale_ = model.scale.cwiseInverse();
   standardized_.resize(model.channels());
   reader_.reserve(model.channels());
@@ -134,9 +142,20 @@ void FrameSplitter<Scalar>::prepare(const Model<Scalar>& model, bool shrink) {
 template <class Scalar>
 bool FrameSplitter<Scalar>::start(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
   load(model, frame);
-  guess_.guess(values(), ignored_, step.support);
-  if (first_fit(model, step) || step.support.empty()) return determined_;
-  step.support.clear();
+  const bool anticipated = block_.has(frame.position) && block_.guess(frame.position).ignored == ignored_;
+  if (anticipated) {
+    guess_.set_gross(block_.guess(frame.position).gross);
+  } else {
+    guess_.find_gross(values(), ignored_);
+  }
+  guess_.guess(ignored_, step.support);
+  detail::unite(ignored_, step.support, excluded_);
+  const bool fitted = anticipated && block_.guess(frame.position).excluded == excluded_
+                          ? fit_.adopt(model, values(), block_, frame.position, step)
+                          : fit_.fit(model, values(), excluded_, step);
+  determined_ = fitted && enough_entries(model);
+  if (determined_ || step.support == guess_.gross()) return determined_;
+  step.support = guess_.gross();
   return refit(model, step);
 }
 
@@ -144,7 +163,8 @@ template <class Scalar>
 bool FrameSplitter<Scalar>::start_from_support(const Model<Scalar>& model, const Frame<Scalar>& frame,
                                                Step<Scalar>& step) {
   load(model, frame);
-  return first_fit(model, step);
+  detail::unite(ignored_, step.support, excluded_);
+  return determined_ = fit_.fit(model, values(), excluded_, step) && enough_entries(model);
 }
 
 template <class Scalar>
@@ -162,8 +182,16 @@ void FrameSplitter<Scalar>::finish(const Model<Scalar>& model, const Frame<Scala
   step.score = std::sqrt(energy / detail::real(std::max<Index>(model.channels() - detail::count(ignored_), 1)));
 
   constexpr Scalar largest = std::numeric_limits<Scalar>::max();
-  if (model.standardized())
-    step.low_rank = (model.mean + model.scale.cwiseProduct(step.low_rank)).cwiseMax(-largest).cwiseMin(largest);
+  detail::RowBlocks(model.channels(), model.threads).for_each([&](Index first, Index rows) {
+    Eigen::VectorBlock<Vector<Scalar>> fitted = step.low_rank.segment(first, rows);
+    if (model.standardized()) {
+      fitted = (model.mean.segment(first, rows) + model.scale.segment(first, rows).cwiseProduct(fitted))
+                   .cwiseMax(-largest)
+                   .cwiseMin(largest);
+    }
+    std::copy_n(frame.values.data() + first, rows, &step.cleaned[first]);
+    std::fill_n(&step.sparse[first], rows, Scalar{0});
+  });
   if (!set_aside_.empty()) {
     detail::subtract(set_aside_, frame.missing, scratch_);
     excluded_ = step.support;
@@ -171,8 +199,7 @@ void FrameSplitter<Scalar>::finish(const Model<Scalar>& model, const Frame<Scala
   }
   detail::subtract(model.unlearned, frame.missing, scratch_);
   for (const Index i : scratch_) step.low_rank[i] = frame.values[i];
-  step.cleaned = frame.values;
-  step.sparse.setZero();
+
   for (const Index i : frame.missing) step.cleaned[i] = step.low_rank[i];
   for (const Index i : step.support) {
     step.cleaned[i] = step.low_rank[i];
@@ -182,12 +209,18 @@ void FrameSplitter<Scalar>::finish(const Model<Scalar>& model, const Frame<Scala
 
 template <class Scalar>
 void FrameSplitter<Scalar>::anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames) {
+  block_.clear();
   if (frames.cols() < 4 || model.rank() < 8 || model.basis.size() * Index{sizeof(Scalar)} < cached_bytes) return;
-  fit_.preview(model, frames.cols(), [&](Index t, IndexList& excluded) {
+  const auto describe = [&](Index t, typename detail::BlockFit<Scalar>::Guess& guess) {
     load(model, reader_.read(frames.col(t), nullptr, t));
-    guess_.guess(values(), ignored_, scratch_);
-    detail::unite(ignored_, scratch_, excluded);
-    return values();
+    guess_.find_gross(values(), ignored_);
+    guess_.guess(ignored_, scratch_);
+    guess.ignored = ignored_;
+    guess.gross = guess_.gross();
+    detail::unite(ignored_, scratch_, guess.excluded);
+  };
+  block_.compute(model, fit_.solver(), frames.cols(), describe, [&](Index t, Index first, Index rows, Scalar* target) {
+    to_model_units(model, frames.col(t).data(), first, rows, target);
   });
 }
 

@@ -24,7 +24,7 @@ class L1Solver {
  public:
   void prepare(const Model<Scalar>& model) {
     for (Vector<Scalar>* vector : {&start_, &residual_, &trial_, &weights_}) vector->setZero(model.channels());
-    for (Vector<Scalar>* vector : {&pull_, &drift_, &gradient_, &shift_}) vector->setZero(model.rank());
+    for (Vector<Scalar>* vector : {&pull_, &drift_, &gradient_, &shift_}) vector->setZero(padded(model.rank()));
 
     largest_row_ = std::sqrt(static_cast<double>(leverages(model.basis).maxCoeff()));
     reserve_channels(model.channels(), active_, next_active_, excluded_);
@@ -84,20 +84,14 @@ class L1Solver {
     if (same) return;
     active_ = step.support;
     excluded_ = splitter.excluded();
-    find_drift(model, splitter.fit().solver(model, excluded_));
+    find_drift(model, splitter.fit().solver());
     drift_is_current_ = true;
   }
 
   /// d, for the signs that residual_ has on the active set.
   void find_drift(const Model<Scalar>& model, Solver& solver) {
-    if (8 * count(active_) > model.channels()) {
-      weights_.setZero();
-      for (const Index i : active_) weights_[i] = std::copysign(Scalar{1}, residual_[i]);
-      Products<Scalar>::project_vector(model.basis, weights_.data(), pull_.data());
-    } else {
-      pull_.setZero();
-      for (const Index i : active_) pull_ += std::copysign(Scalar{1}, residual_[i]) * model.basis.row(i).transpose();
-    }
+    solver.sum_rows(
+        model.basis, active_, [this](Index i) { return std::copysign(Scalar{1}, residual_[i]); }, pull_.data());
     drift_ = pull_;
     if (!active_.empty()) solver.solve(drift_.data());
   }
@@ -124,7 +118,7 @@ class L1Solver {
 
   bool iterate(const Model<Scalar>& model, FrameSplitter<Scalar>& splitter, const Step<Scalar>& step,
                double noise_bound) {
-    Solver& solver = splitter.fit().solver(model, splitter.excluded());
+    Solver& solver = splitter.fit().solver();
     const IndexList& ignored = splitter.ignored();
     drift_is_current_ = false;
     shift_.setZero();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include <reprocs/core/model.hpp>
 #include <reprocs/linalg/channel_statistics.hpp>
@@ -18,6 +19,9 @@ class SupportGuess {
   void prepare(const Model<Scalar>& model) {
     spread_ = modelled_spreads(model);
     measured_ = model.measured();
+    // A model with a scale refits itself to frames of any size. The papers' updates would be wrecked by one this wild.
+    const bool guarded = measured_ && model.rank() > 0 && !model.standardized();
+    wildest_ = guarded ? Scalar{1e6F} * spread_.maxCoeff() : std::numeric_limits<Scalar>::max();
     reserve_channels(model.channels(), gross_, carried_, subtle_, scratch_);
     if (!lists_channels(carried_, model.channels())) carried_.clear();
   }
@@ -25,11 +29,11 @@ class SupportGuess {
   /// Each channel's root mean square under the model.
   [[nodiscard]] const Vector<Scalar>& spread() const { return spread_; }
 
-  /// The entries, `ignored` aside, that the last guess found too large for any fit.
+  /// The entries, `ignored` aside, that are too large for any fit.
   [[nodiscard]] const IndexList& gross() const { return gross_; }
 
   /// `values` is zero at `ignored`.
-  void guess(const VectorView<Scalar>& values, const IndexList& ignored, IndexList& support) {
+  void find_gross(const VectorView<Scalar>& values, const IndexList& ignored) {
     const Scalar* const value = values.data();
     const Scalar* const spread = spread_.data();
     const Index usable = values.size() - count(ignored);
@@ -40,9 +44,17 @@ class SupportGuess {
     }
     if (!measured_ || 2 * count(gross_) > usable) {  // The model does not know this frame's size, so go by its own.
       const auto own = static_cast<Scalar>(gross_sigmas * robust_scale<Scalar>(values, count(ignored)));
+      if (own > wildest_) return;
       select(
           values.size(), [=](Index i) { return std::abs(value[i]) > own + gross_sigmas * spread[i]; }, gross_);
     }
+  }
+
+  void set_gross(const IndexList& gross) { gross_ = gross; }
+
+  /// The gross entries, and those carried over from the last frame.
+  void guess(const IndexList& ignored, IndexList& support) {
+    const Index usable = spread_.size() - count(ignored);
     support = gross_;
     if (persistence_ < 0.4 || 2 * (count(gross_) + count(carried_)) > usable) return;
     subtract(carried_, ignored, scratch_);
@@ -70,6 +82,7 @@ class SupportGuess {
   double persistence_ = 0;
   Vector<Scalar> spread_;
   bool measured_ = false;
+  Scalar wildest_ = 0;
   IndexList gross_;
   IndexList subtle_;
   IndexList scratch_;

@@ -188,7 +188,10 @@ Progress Refit<Scalar>::advance(Model<Scalar>& model, const Window<Scalar>& wind
   const Index frames = history.count_since(began_);
   if (exact_ && detail::fits_exactly(model, window)) return Progress::done;
   const bool last = frames + 2 * window.length() > history.capacity();
-  if (!last && (refitted_ || frames < std::max<Index>(48, 3 * (model.rank() + 1)))) return Progress::more;
+  // With fewer inliers per channel, the sweeps converge too slowly to be worth it.
+  const double inliers =
+      detail::real(frames) * watch_.inliers().template cast<double>().mean() / detail::real(window.size());
+  if (!last && (refitted_ || inliers < std::max(40.0, 2.8 * detail::real(model.rank() + 1)))) return Progress::more;
   refit(model, window, frames, last);
   return last ? Progress::done : Progress::more;
 }
