@@ -56,7 +56,12 @@ void VideoSink::write(const cv::Mat& frame, double white) {
 
 void VideoSink::write_image(const cv::Mat& frame) {
   std::vector<unsigned char> bytes;
-  if (!cv::imencode(extension_, frame, bytes)) throw DataError("cannot encode a frame for ", path_);
+  try {
+    CV_Assert(cv::imencode(extension_, frame, bytes));
+  } catch (const cv::Exception&) {
+    throw DataError("cannot write ", path_, ": OpenCV cannot store ", cv::typeToString(frame.type()), " frames as ",
+                    extension_, "; try .png");
+  }
   OutputFile file(images_->at(frames_).string());
   file.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   file.commit();

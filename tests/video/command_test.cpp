@@ -130,6 +130,7 @@ TEST_F(VideoCommand, NamesBadInputAndReplacesNothing) {
 TEST_F(VideoCommand, NamesBadOutputs) {
   expect_failure(1, "in --mask absent/%d.png", "cannot write absent/1.png");
   expect_failure(1, "in --mask absent/m.avi", "cannot write absent/m.avi");
+  expect_failure(1, "in --mask out/%d.ppm", "try .png");
   expect_failure(2, "in --mask m.png", "pattern of images");
   expect_failure(2, "in --mask out/%s%n.png", "pattern of images");
   expect_failure(2, "in --mask out/../in/f%d.png", "would overwrite the input");

@@ -92,6 +92,15 @@ TEST_F(Scenes, SomeoneInTheFirstFrameLeavesNoGhost) {
   EXPECT_LT(distance(background(), stage.backdrop), 2.5);
 }
 
+TEST_F(Scenes, AGhostGoesEvenFromADoorway) {
+  // The dark posts make the ghost's sides look like a new object's.
+  stage.backdrop = cv::Scalar::all(200);
+  box = {{60, 30, 30, 44}, {20, 20, 120}};
+  for (const int post : {50, 90}) stage.backdrop(cv::Rect(post, 40, 10, 26)) = cv::Scalar::all(20);
+  show(5, {box});
+  EXPECT_EQ(cv::countNonZero(show(30)), 0);
+}
+
 TEST_F(Scenes, AStillObjectStaysForTheHoldAndNoLonger) {
   subtractor.set_hold(100);
   show(20);

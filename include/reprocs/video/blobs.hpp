@@ -41,6 +41,9 @@ class Blobs {
   static constexpr float known_object_edges = 0.16F;
 
   static constexpr float ghost_majority = 2.0F;
+  // Where the model matched only the first few frames, and has been contradicted for longer, less will do.
+  static constexpr float early_ghost_majority = 0.5F;
+  static constexpr float early_frames = 50.0F;
   static constexpr float restless = 0.1F;     // As a share of the area.
   static constexpr float see_through = 0.5F;  // The mean cosine between the frame's edges and the background's.
   static constexpr float least_texture = 20.0F;
@@ -49,7 +52,7 @@ class Blobs {
 
   /// Counts of cells.
   struct Blob {
-    float area = 0, sure = 0, moving = 0, was_object = 0, was_noticed = 0;
+    float area = 0, sure = 0, moving = 0, was_object = 0, was_noticed = 0, unproven = 0;
     float outline = 0, frame_edges = 0, background_edges = 0;
     float texture = 0, shared_texture = 0;
 
@@ -60,7 +63,8 @@ class Blobs {
     [[nodiscard]] std::uint8_t verdict() const {
       if (!stands_out()) return Verdict::background;
       if (is_still() && shared_texture > see_through * std::max(texture, least_texture)) return Verdict::light;
-      if (is_still() && background_edges > ghost_majority * frame_edges) return Verdict::ghost;
+      const float majority = 2 * unproven > area ? early_ghost_majority : ghost_majority;
+      if (is_still() && background_edges > majority * frame_edges) return Verdict::ghost;
       const float needed = 2 * was_object > area ? known_object_edges : new_object_edges;
       return frame_edges < needed * outline ? Verdict::light : Verdict::object;
     }
@@ -71,6 +75,9 @@ class Blobs {
     int moving = 0;
     int was_object = 0;
     int was_noticed = 0;
+    int unproven = 0;
+    const auto learned = static_cast<float>(model.learned);
+    const float long_held = std::max(learned / 2, learned - early_frames);
     const Index first = model.grid.cell(run.left, run.y);
     for (Index cell = first; cell < first + run.length(); ++cell) {
       const float change = step.luma[cell] - model.luma[cell];
@@ -78,6 +85,7 @@ class Blobs {
       moving += static_cast<int>(change * change > movement * model.noise_in(cell));
       was_object += static_cast<int>(model.verdicts[cell] == Verdict::object);
       was_noticed += static_cast<int>(model.verdicts[cell] != Verdict::background);
+      unproven += static_cast<int>(model.held[cell] > long_held);
     }
     Blob& blob = blobs_[run.region];
     blob.area += static_cast<float>(run.length());
@@ -85,6 +93,7 @@ class Blobs {
     blob.moving += static_cast<float>(moving);
     blob.was_object += static_cast<float>(was_object);
     blob.was_noticed += static_cast<float>(was_noticed);
+    blob.unproven += static_cast<float>(unproven);
   }
 
   void trace(const SceneModel& model, const Flags& candidates, const SceneStep& step, const Run& run) {
