@@ -169,7 +169,8 @@ class AnomalyScorer {
     // A geometric mean of clipped ratios, which neither incidents nor the first, poorly modelled rows can hold up.
     usual_ *= std::pow(std::clamp(ratio, 1 / 3.0, 3.0), coverage / std::min(weight_ / 3 + 1, memory_));
     breadth_ += 0.4 * (1 + std::sqrt(coverage) * (ratio - 1) - breadth_);
-    return breadth_ + std::log(oddness.peak);
+    const double maturity = std::min(weight_ / 200, 1.0);  // To a young model, much that is ordinary is new.
+    return 1 + maturity * (breadth_ - 1 + std::log(oddness.peak));
   }
 
   static std::string kind() { return detail::monitor_kind<Scalar>("AnomalyScorer"); }
