@@ -4,7 +4,7 @@
 #include <string>
 
 #include <reprocs/core/policies.hpp>
-#include <reprocs/linalg/robust_fit.hpp>
+#include <reprocs/linalg/cold_fit.hpp>
 
 namespace reprocs {
 

@@ -6,12 +6,19 @@
 #include <cstdint>
 #include <cstring>
 #include <iterator>
+#include <numeric>
 #include <span>
 
 #include <reprocs/core/types.hpp>
 
 // Operations on sorted lists of channels. None allocates once its result has room for every channel.
 namespace reprocs::detail {
+
+inline IndexList all_channels(Index channels) {
+  IndexList list(static_cast<std::size_t>(channels));
+  std::iota(list.begin(), list.end(), 0);
+  return list;
+}
 
 /// Calls visit(i), in order, for each i below `size` at which holds(i).
 ///

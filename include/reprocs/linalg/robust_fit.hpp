@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -13,17 +12,12 @@
 #include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/channel_table.hpp>
 #include <reprocs/linalg/coarse_channels.hpp>
+#include <reprocs/linalg/index_sets.hpp>
 #include <reprocs/linalg/principal_axes.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
 #include <reprocs/linalg/window_statistics.hpp>
 
 namespace reprocs::detail {
-
-inline IndexList all_channels(Index channels) {
-  IndexList list(static_cast<std::size_t>(channels));
-  std::iota(list.begin(), list.end(), 0);
-  return list;
-}
 
 /// The inliers that a channel needs before it can be fitted at this rank.
 inline Index entries_to_fit(Index rank) { return rank == 0 ? 1 : rank + 9; }
@@ -44,7 +38,6 @@ class RobustFit {
         offsets_(Vector<Scalar>::Zero(channels())),
         noise_(Vector<Scalar>::Ones(channels())),
         voice_(Vector<Scalar>::Ones(channels())),
-
         loadings_(channels(), 0),
         factors_(frames, 0),
         frame_weights_(Vector<Scalar>::Ones(frames)),
@@ -342,29 +335,5 @@ class RobustFit {
   bool exact_ = false;
   bool capped_ = false;
 };
-
-/// Whether every number in a model with a scale is in range. Data whose size swings by dozens of orders of magnitude
-/// can overflow a fit.
-template <class Scalar>
-bool in_range(const Model<Scalar>& model) {
-  const auto finite = [](const auto& values) { return all_finite(values.data(), values.size()); };
-  return finite(model.basis) && finite(model.mean) && finite(model.scale) && finite(model.variances) &&
-         model.scale.minCoeff() > 0 && model.strongest_variance() < square(largest_safe<Scalar> / 100);
-}
-
-/// A fit from nothing, or just each channel's centre and spread if that overflows.
-template <class Scalar>
-Model<Scalar> cold_fit(const History<Scalar>& history, Index frames, Index max_rank, int threads) {
-  Model<Scalar> model = RobustFit<Scalar>(history, frames, max_rank, threads).run();
-  if (in_range(model)) return model;
-  const ChannelTable<Scalar> table(history, frames, all_channels(history.channels()));
-  model.basis.resize(table.size(), 0);
-  model.variances.resize(0);
-  for (Index i = 0; i < table.size(); ++i) {
-    model.mean[i] = table.channel(i).center;
-    model.scale[i] = table.channel(i).unit;
-  }
-  return model;
-}
 
 }  // namespace reprocs::detail

@@ -6,6 +6,7 @@
 #include <string>
 
 #include <reprocs/core/policies.hpp>
+#include <reprocs/linalg/cold_fit.hpp>
 #include <reprocs/linalg/robust_fit.hpp>
 #include <reprocs/update/channel_watch.hpp>
 #include <reprocs/update/rank_keeper.hpp>
