@@ -81,7 +81,11 @@ class Tracker {
 
   /// Ends the warm-up early, with the frames seen so far.
   void start_now() {
-    if (!ready()) adopt(start_.learn(window_.history(), model_.threads));
+    if (ready()) return;
+    if (window_.history().size() == 0 && start_.frames() > 0) {
+      throw InvalidInput("there are 0 training frames, but at least 1 is needed");
+    }
+    adopt(start_.learn(window_.history(), model_.threads));
   }
 
   /// While frozen, push() splits and counts frames but learns nothing and reports no change.

@@ -92,9 +92,19 @@ TEST(PaperOptions, BadStartsAreNamed) {
               throws_saying<InvalidInput>("there are 3 training frames, but at least 4"));
   EXPECT_THAT([&] { Norst<double>::from_basis(Matrix<double>::Ones(20, 2)); },
               throws_saying<InvalidInput>("column 1 of the basis depends"));
-  Norst<double> tracker(20, {.train = 100});
-  EXPECT_THAT([&] { run(tracker, frames); },
+  EXPECT_THAT([&] { const Norst<double> tracker(frames, {.train = 100}); },
               throws_saying<InvalidInput>("there are 30 training frames, but at least 100"));
+  EXPECT_THAT([] { Norst<double>(20).start_now(); }, throws_saying<InvalidInput>("there are 0 training frames"));
+}
+
+TEST(PaperOptions, AWarmUpEndedEarlyUsesTheFramesThereAre) {
+  const sim::Stream stream = steady_stream(7, 60, 2, 50);
+  Norst<double> tracker(60, {.rank = 2, .train = 100});
+  EXPECT_LT(run(tracker, stream.observed).error(stream.low_rank, 0), 1e-8);
+  for (const Index frames : {1, 2, 10}) {
+    Norst<double> starved(60, {.rank = 10});
+    EXPECT_TRUE(run(starved, stream.observed.leftCols(frames)).low_rank.allFinite());
+  }
 }
 
 TEST(PaperOptions, AFailedStartLeavesTheTrackerWarmingUp) {

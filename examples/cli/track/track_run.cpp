@@ -88,6 +88,7 @@ class TrackRun {
 
   void finish() {
     const bool warming_up = !engine_->ready();
+    if (warming_up && !saves()) require_training_rows();
     if (!warming_up) engine_->finish(sink_);
     // A file's state moves on last, so that a failed run can be repeated. A live stream cannot be repeated.
     std::optional<OutputFile> state_file;
@@ -107,6 +108,12 @@ class TrackRun {
  private:
   [[nodiscard]] bool saves() const { return !options_.state.empty(); }
   [[nodiscard]] FrameIndex rows() const { return engine_->frames() - first_row_; }
+
+  void require_training_rows() const {
+    const Index needed = options_.tracker.train.value_or(options_.tracker.rank.value_or(0) + 1);
+    if (rows() < needed)
+      throw DataError("there are ", rows(), " training frames, but at least ", needed, " are needed");
+  }
 
   /// A closed pipe ends a live run. A file is read to its end while anything else still needs it.
   bool abandoned() {

@@ -180,15 +180,22 @@ class AlternatingProjections {
     return found.size() > 0;
   }
 
-  /// A channel with a direction of its own, such as a stuck one, is left out of the fit.
+  /// A channel that goes its own way, such as a stuck one, is left out of the fit: it either has a direction to itself,
+  /// or is far the worst fitted and hardly fitted at all.
   bool drop_lone_channels() {
     if (data_.rows() < 12 || 5 * fit_.size() > 2 * data_.rows()) return false;
     const Vector<Scalar> leverage = leverages(fit_.basis);
+    const Vector<Scalar> misfit = residual_.rowwise().norm();
+    const Vector<Scalar> fitted = low_rank_.rowwise().norm();
+    const Scalar ordinary = 20 * median(misfit);
+    bool dropped = false;
     for (Index i = 0; i < leverage.size(); ++i) {
-      if (leverage[i] < Scalar{0.999F}) continue;
+      const bool unrelated = !exact() && misfit[i] > std::max(ordinary, 2 * fitted[i]);
+      if (leverage[i] < Scalar{0.999F} && !unrelated) continue;
       for (Matrix<Scalar>* part : {&observed_, &low_rank_, &residual_}) part->row(i).setZero();
+      dropped = true;
     }
-    return leverage.maxCoeff() >= Scalar{0.999F};
+    return dropped;
   }
 
   /// Drops directions that are no more than noise, or that are one frame.

@@ -50,7 +50,6 @@ class ColdStart {
 
 template <class Scalar>
 Model<Scalar> ColdStart<Scalar>::learn(const History<Scalar>& training, int threads) const {
-  if (training.size() == 0) throw InvalidInput("there are 0 frames to start from, but at least 1 is needed");
   return detail::cold_fit(training, training.size(), options_.max_rank, threads);
 }
 

@@ -95,18 +95,13 @@ class TrainingStart {
 
 template <class Scalar>
 Model<Scalar> TrainingStart<Scalar>::learn(const History<Scalar>& training, int threads) const {
-  const Index rank = options_.rank.value_or(1);
   if (options_.method == StartMethod::random) {
-    return model_from_basis<Scalar>(Random().normal_matrix<Scalar>(training.channels(), rank));
+    return model_from_basis<Scalar>(Random().normal_matrix<Scalar>(training.channels(), options_.rank.value_or(1)));
   }
-  const Index needed = options_.frames.value_or(rank + 1);
-  if (training.size() < needed) {
-    throw InvalidInput(
-        detail::text("there are ", training.size(), " training frames, but at least ", needed, " are needed"));
-  }
-  AltProjResult<Scalar> parts =
-      alt_proj(with_gaps_as_nan(training),
-               {.rank = options_.rank, .outliers = options_.method == StartMethod::alt_proj, .threads = threads});
+  AltProjOptions search{
+      .rank = options_.rank, .outliers = options_.method == StartMethod::alt_proj, .threads = threads};
+  if (search.rank >= training.size()) search.rank.reset();  // The warm-up was ended early.
+  AltProjResult<Scalar> parts = alt_proj(with_gaps_as_nan(training), search);
   Model<Scalar> model;
   model.basis = std::move(parts.basis);
   model.variances = std::move(parts.variances);

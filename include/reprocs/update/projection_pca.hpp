@@ -78,22 +78,25 @@ Progress ProjectionPca<Scalar>::advance(Model<Scalar>& model, const Window<Scala
   Matrix<Scalar> projected = window.residuals();  // D = (I - P_* P_*ᵀ) L̂.
   Products::add_product(previous, window.coefficients().bottomRows(previous.cols()), 1, projected, threads);
 
-  const Index room = std::min(options_.max_rank.value_or(model.channels() / 2), model.channels()) - old_rank;
+  const Index room =
+      std::max<Index>(std::min(options_.max_rank.value_or(model.channels() / 2), model.channels()) - old_rank, 0);
   const double floor = options_.directions ? 0 : model.weakest_variance / 2;
-  const detail::Directions<Scalar> found = detail::significant_directions(
-      model, window, projected,
-      {.wanted = std::min(options_.directions.value_or(room), room), .floor = floor, .threads = threads}, previous);
+  detail::Directions<Scalar> found = detail::significant_directions(
+      model, window, projected, {.wanted = options_.directions.value_or(room + 1), .floor = floor, .threads = threads},
+      previous);
+  model.rank_capped = found.size() > room;
+  if (model.rank_capped) found.keep(room);
   model.basis.conservativeResize(Eigen::NoChange, old_rank);
   detail::append_directions(model.basis, found.basis, threads);
   model.variances = detail::concatenated(model.variances.head(old_rank), found.variances);
   new_directions_.push_back(found.size());
 
-  const bool same_count = previous.cols() == found.size();
+  // Under the cap, the directions that win the room differ from window to window.
+  const bool comparable = previous.cols() == found.size() && !model.rank_capped;
   detail::project_out<Scalar>(found.basis, previous, threads);
-  if (!steps_.finish_step(options_.steps, same_count ? static_cast<double>(previous.norm()) : 1)) return Progress::more;
+  if (!steps_.finish_step(options_.steps, comparable ? static_cast<double>(previous.norm()) : 1)) return Progress::more;
   Products::add_product(found.basis, found.coefficients, -1, projected, threads);
-  const bool missed = detail::measure_remainder(model, window, projected, model.weakest_variance / 2, threads);
-  model.rank_capped = missed && found.size() >= room;
+  detail::measure_remainder(model, window, projected, model.weakest_variance / 2, threads);
   if (model.weakest_variance == 0 && found.size() > 0) model.weakest_variance = found.variances.minCoeff();
   return Progress::done;
 }

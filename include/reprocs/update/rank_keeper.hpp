@@ -27,6 +27,8 @@ class RankKeeper {
     joined.topRows(size) = inputs;
     if (probe) joined.row(size) = probe_.observe(window.residuals()).template cast<double>().transpose();
     if (joined.row(size).squaredNorm() > least_variance * real(window.size())) loud_frames_ += real(window.size());
+    // Beside one wild frame, every real direction would look silent.
+    for (auto frame : joined.colwise()) frame /= std::max(1.0, frame.norm() / wildest_frame);
     Small::add_product(joined, Matrix<double>(joined.transpose()), 1, moments_);
   }
 
@@ -58,6 +60,7 @@ class RankKeeper {
  private:
   static constexpr double horizon = 400;
   static constexpr double least_variance = 2.5;  // Noise alone has 1.
+  static constexpr double wildest_frame = 300;   // In standard deviations.
 
   bool drop_silent(Model<Scalar>& model, News& news, int threads) {
     const Index rank = model.rank();
