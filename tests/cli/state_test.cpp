@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "plant.hpp"
+#include "tests/support/samples.hpp"
 
 namespace reprocs::cli::testing {
 namespace {
@@ -30,6 +31,21 @@ TEST_F(StateFile, ARunCutAnywhereGoesOnAsIfWhole) {
       std::filesystem::remove(path("model"));
     }
     std::filesystem::remove(path("whole"));
+  }
+}
+
+TEST_F(StateFile, TheStoredSampleResumes) {
+  order.resize(12);
+  const auto make = [this] {
+    track_part(0, 300, "--float32 --filled f.npy --scores a.npy");
+    return get("model");
+  };
+  for (const std::string& bytes : test::stored_samples("command", make)) {
+    put("model", bytes);
+    EXPECT_THAT(digest(track_part(300, 450, "--events - --scores a.npy")), ElementsAre("400 outlier pump7"));
+    Index worst = 0;
+    load("a.npy").values.col(0).maxCoeff(&worst);
+    EXPECT_EQ(300 + worst, spike_row);
   }
 }
 

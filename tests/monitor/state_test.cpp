@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "tables.hpp"
+#include "tests/support/samples.hpp"
 
 namespace reprocs::tables {
 namespace {
@@ -47,6 +48,28 @@ TYPED_TEST(EveryAddOn, ResumesBitForBit) {
     this->push(resumed, frame, step);
   });
   EXPECT_TRUE(bytes_of(resumed) == bytes_of(unbroken));
+}
+
+TYPED_TEST(EveryAddOn, ItsStoredSampleOpensWhole) {
+  const Tracked input = this->eventful();
+  const auto push_rows = [&](TypeParam& add_on, Index first, Index end) {
+    input.each([&](const auto& frame, const auto& step) { this->push(add_on, frame, step); }, first, end);
+  };
+  const auto make = [&] {
+    TypeParam add_on(6);
+    push_rows(add_on, 0, 120);
+    return bytes_of(add_on);
+  };
+  const std::string name = TypeParam::kind().substr(0, TypeParam::kind().find('<'));
+  const std::vector<std::string> samples = test::stored_samples(name, make);
+  for (const std::string& bytes : samples) {
+    std::istringstream stream(bytes);
+    auto add_on = load<TypeParam>(stream);
+    EXPECT_EQ(bytes_of(add_on).size(), samples.back().size());
+    EXPECT_NO_THROW(push_rows(add_on, 120, 300));
+  }
+  std::istringstream newest(samples.back());
+  EXPECT_TRUE(bytes_of(load<TypeParam>(newest)) == samples.back());
 }
 
 TYPED_TEST(EveryAddOn, RefusesMisuseBeforeAnythingChanges) {

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "stage.hpp"
+#include "tests/support/samples.hpp"
 
 namespace reprocs::video::testing {
 
@@ -204,6 +205,21 @@ TEST_F(Subtractor, ALoadedModelContinuesBitForBit) {
   const std::string bytes = saved_bytes(subtractor);
   EXPECT_TRUE(saved_bytes(resumed) == bytes);
   EXPECT_THROW(loaded_from(bytes.substr(0, bytes.size() / 2)), InvalidState);
+}
+
+TEST_F(Subtractor, TheStoredSampleResumes) {
+  stage = Stage({48, 36});
+  box.place = {16, 8, 12, 18};
+  const auto make = [this] {
+    show(40);
+    return saved_bytes(subtractor);
+  };
+  for (const std::string& bytes : test::stored_samples("video", make)) {
+    subtractor = loaded_from(bytes);
+    EXPECT_EQ(subtractor.frames(), 40);
+    EXPECT_LT(distance(background(), stage.backdrop), 3);
+    EXPECT_GT(overlap(show(1, {box}), box.place), 0.8);
+  }
 }
 
 }  // namespace reprocs::video::testing
