@@ -5,6 +5,7 @@ option(REPROCS_BUILD_BENCHMARKS "Build the benchmarks and experiments (needs Goo
 option(REPROCS_BUILD_FUZZERS "Build the libFuzzer targets (needs clang)" OFF)
 option(REPROCS_WITH_VIDEO "Build the video programs if OpenCV is found" ON)
 option(REPROCS_STRICT "Turn on the project's warnings" OFF)
+option(REPROCS_SLOW_TESTS "Also test that each header compiles alone" OFF)
 option(REPROCS_LINT "Make each target one translation unit, for clang-tidy" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND PROJECT_IS_TOP_LEVEL)
