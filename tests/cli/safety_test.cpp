@@ -27,8 +27,10 @@ TEST_F(Safety, BadDataLeavesEarlierFilesAlone) {
   put("bad.csv", get("plant.csv") + "2026-03-02 00:00,1,2");
   put("short.csv", header() + csv(0, 30));
   put("out.csv", "earlier");
-  for (const std::string input : {"bad.csv", "absent.csv", ".", "short.csv --method norst --train 100"}) {
-    EXPECT_EQ(run("track " + input + " --cleaned out.csv --sparse new.npy --state new.state").status, 1) << input;
+  // With a state, a short input is no error: the training goes on in the next run.
+  for (const std::string input : {"bad.csv --state new.state", "absent.csv --state new.state", ". --state new.state",
+                                  "short.csv --method norst --train 100"}) {
+    EXPECT_EQ(run("track " + input + " --cleaned out.csv --sparse new.npy").status, 1) << input;
     EXPECT_EQ(get("out.csv"), "earlier");
     EXPECT_THAT(files(), ElementsAre("bad.csv", "out.csv", "plant.csv", "short.csv"));
   }

@@ -1,5 +1,5 @@
 # Turns the ```cpp blocks of Markdown files into C++ in the folder `out`; docs/contributing.md has the convention.
-# A whole program becomes program_N.cpp. Fragments go to fragments.inc, each in its own namespace, and their
+# A whole file becomes program_N.cpp. Fragments go to fragments.inc, each in its own namespace, and their
 # #include lines to includes.inc.
 
 function close_fragment() {
@@ -16,7 +16,7 @@ function write_fragment() {
   printf "%s\n%s%s", given, origin, without_includes > fragments
 }
 
-function forget_comments() { given = included = ""; file_scope = continued = 0 }
+function forget_comments() { given = included = ""; file_scope = whole_file = continued = 0 }
 
 BEGIN {
   fragments = out "/fragments.inc"
@@ -28,7 +28,7 @@ FNR == 1 { close_fragment(); forget_comments() }
 END { close_fragment(); if (in_block) { print "a ```cpp block is never closed"; exit 1 } }
 
 in_block && /^ *```/ {
-  if (code ~ /int main\(/) printf "%s%s", origin, code > (out "/program_" blocks ".cpp")
+  if (whole_file || code ~ /int main\(/) printf "%s%s", origin, code > (out "/program_" blocks ".cpp")
   else write_fragment()
   in_block = 0
   forget_comments()
@@ -54,5 +54,6 @@ in_block {
   next
 }
 /^ *<!-- file scope -->/ { file_scope = 1; next }
+/^ *<!-- whole file -->/ { whole_file = 1; next }
 /^ *<!-- continued -->/ { continued = 1; next }
 NF { forget_comments() }
