@@ -162,6 +162,16 @@ TEST_F(Scenes, AShakingCameraIsSteadied) {
   EXPECT_THAT(changes_began, IsEmpty());
 }
 
+TEST_F(Scenes, AShakeAlongTheMainEdgesIsFollowed) {
+  stage.backdrop = texture({160, 120}, 5, 4);
+  cv::repeat(texture({110, 1}, 6, 4), 120, 1, stage.backdrop.colRange(0, 110));
+  show(10);
+  for (const double down : {6, -8, 10, -6, 8, -10, 12, -12}) {
+    stage.shift = {0, down};
+    EXPECT_LT(cv::countNonZero(show(1)), 50) << down;
+  }
+}
+
 TEST_F(Scenes, SwayingLeavesAreBackground) {
   const cv::Mat leaves = texture({100, 60}, 3, 4);
   const auto sway = [&](int t) {

@@ -113,8 +113,10 @@ class Stabilizer {
     const float best = costs_.minCoeff(&x, &y);
     if (!(best < clear_match * costs_.mean())) return std::nullopt;
     // If enough has stayed put to make a dip of its own, then what moved was a tree or a lorry.
+    // Straight edges make a valley through the true shift, so a dip must be one both across and down.
     const float unmoved = costs_(centre, centre);
-    if (unmoved < clear_dip * costs_.mean() && unmoved == costs_.block<3, 3>(centre - 1, centre - 1).minCoeff()) {
+    const float around = std::min({costs_.mean(), costs_.row(centre).mean(), costs_.col(centre).mean()});
+    if (unmoved < clear_dip * around && unmoved == costs_.block<3, 3>(centre - 1, centre - 1).minCoeff()) {
       return cv::Point2f();
     }
     if (std::min(x, y) == 0 || std::max(x, y) == costs_.rows() - 1) return std::nullopt;
