@@ -40,6 +40,17 @@ TEST_P(AdaptiveOnSeed, IsExactSoonAfterTheRankGrowsOrTheSubspaceIsReplaced) {
   }
 }
 
+TEST_P(AdaptiveOnSeed, FindsNoDirectionsInRoundingErrorBetweenLongWideGaps) {
+  const sim::Stream stream = sim::piecewise_stream(random, {sim::random_basis(random, 500, 10)}, {}, 600);
+  Matrix<double> frames = stream.observed;
+  for (Index t = 0; t < frames.cols(); ++t) {
+    for (Index i = 0; i < 200; ++i) frames((t / 30 * 200 + i) % 500, t) = gap;
+  }
+  Adaptive<float> tracker(500);
+  EXPECT_LT(run(tracker, frames).error(stream.low_rank, 0), 1e-3);
+  EXPECT_EQ(tracker.rank(), 10);
+}
+
 TEST_P(AdaptiveOnSeed, DropsDirectionsThatFallSilent) {
   for (const double noise : {0.0, 0.01}) {
     const Matrix<double> wide = sim::random_basis(random, 80, 6);

@@ -94,13 +94,17 @@ class RobustFit {
       const double gain = std::exchange(fresh, false) ? 10 : sweep > 0 ? before / level : 1;
       const bool rough = level > 0.1;
       crawling = gain > 1.05 && gain < 1.7 && !rough ? crawling + 1 : 0;
+      // The residuals of a fit that is still converging are its own error. Weighed by that, the best fitted channels
+      // would leave the rest behind.
+      if (!exact_ && !rough && gain > 1.1) noise_ = noise_.cwiseMax(static_cast<Scalar>(2 * level));
       if (!exact_ && gain > 1.7) continue;
       fresh = prune() || (crawling == 3 && retract());
       if (fresh) continue;
       if (exact_) return model();
-      // The residuals of a fit that is still converging look like new directions, so it must stall first.
+      // They also look like new directions, so it must stall first.
       const bool stalled = gain < 1.1 || rough;
-      if (stalled && sweep + 4 < max_sweeps && !grow() && gain < 1.05 && sweep >= 2) return model();
+      // Directions found in rounding error would follow the pattern of the holes, and wreck the fit.
+      if (stalled && sweep + 4 < max_sweeps && (nearly_exact_ || !grow()) && gain < 1.05 && sweep >= 2) return model();
     }
     prune();
     return model();
@@ -178,7 +182,9 @@ class RobustFit {
     for (Index i = 0; i < channels(); ++i) {
       noise_[i] = table_.judge(i, frame_weights_, rank() + 1, rounding[i]) / std::sqrt(unfitted_[i]);
     }
-    exact_ = (noise_.cwiseProduct(voice_).array() <= rounding.array()).all();
+    const Vector<Scalar> roundings = noise_.cwiseProduct(voice_).cwiseQuotient(rounding);
+    exact_ = roundings.maxCoeff() <= 1;
+    nearly_exact_ = roundings.mean() < 100;
     noise_ = noise_.cwiseMax(noise_floors<Scalar>(noise_.cwiseProduct(units), spreads, centers).cwiseQuotient(units));
     double level = 0;
     for (Index i = 0; i < channels(); ++i) level += static_cast<double>(voice_[i] * std::log(noise_[i]));
@@ -333,6 +339,7 @@ class RobustFit {
   int prunings_ = 0;
   int retractions_ = 0;
   bool exact_ = false;
+  bool nearly_exact_ = false;
   bool capped_ = false;
 };
 
