@@ -165,7 +165,7 @@ class Tracker {
         if (detector_.changes_at(next_frame_)) restart_at_known_change();
       }
       recovery_.remember(model_, step_);
-      window_.append(frame, step_);
+      window_.append(frame, step_, model_.threads);
       if (window_.full()) close_window();
     }
     ++next_frame_;
@@ -261,7 +261,7 @@ class Tracker {
   }
 
   void prepare() {
-    reader_.reserve(channels());
+    reader_.prepare(channels(), model_.threads);
     if (ready()) recovery_.prepare(model_);
   }
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <atomic>
+
 #include <reprocs/core/errors.hpp>
 #include <reprocs/core/finite.hpp>
+#include <reprocs/core/row_blocks.hpp>
 #include <reprocs/core/step.hpp>
 #include <reprocs/core/types.hpp>
 
@@ -34,7 +37,8 @@ bool check_frames(const MatrixView<Scalar>& frames, FrameIndex first) {
 template <class Scalar>
 class FrameReader {
  public:
-  void reserve(Index channels) {
+  void prepare(Index channels, int threads) {
+    threads_ = threads;
     zeroed_.resize(channels);
     missing_.reserve(static_cast<std::size_t>(channels));
   }
@@ -49,7 +53,7 @@ class FrameReader {
     const Index channels = zeroed_.size();
     require_channels(input.size(), channels);
     if (declared != nullptr) require_channels(declared->size(), channels, "mask");
-    if (declared == nullptr && all_finite(input.data(), channels)) return complete(input.data());
+    if (declared == nullptr && is_complete(input.data())) return complete(input.data());
     missing_.resize(static_cast<std::size_t>(channels));
     Index gaps = 0;
     for (Index i = 0; i < channels; ++i) {  // Branch-free, since gaps are often scattered.
@@ -64,6 +68,15 @@ class FrameReader {
   }
 
  private:
+  bool is_complete(const Scalar* values) const {
+    std::atomic<bool> complete = true;
+    RowBlocks(zeroed_.size(), threads_).for_each([&](Index first, Index rows) {
+      if (!all_finite(values + first, rows)) complete.store(false, std::memory_order_relaxed);
+    });
+    return complete;
+  }
+
+  int threads_ = 1;
   Vector<Scalar> zeroed_;
   IndexList missing_;
 };

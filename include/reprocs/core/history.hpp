@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <reprocs/core/row_blocks.hpp>
 #include <reprocs/core/step.hpp>
 #include <reprocs/core/types.hpp>
 
@@ -49,9 +50,9 @@ class History {
     return count;
   }
 
-  void append(const Frame<Scalar>& frame, const IndexList& support, FrameIndex index) {
+  void append(const Frame<Scalar>& frame, const IndexList& support, FrameIndex index, int threads = 1) {
     if (capacity() == 0) return;
-    values_.col(next_) = frame.values;
+    detail::copy_rows(frame.values.data(), channels(), &values_(0, next_), threads);
     std::uint8_t* entries = entries_.data() + next_ * channels();
     std::fill_n(entries, channels(), Entry::inlier);
     for (const Index channel : support) entries[channel] = Entry::outlier;

@@ -53,4 +53,11 @@ class RowBlocks {
   int threads_;
 };
 
+template <class Scalar>
+void copy_rows(const Scalar* source, Index size, Scalar* target, int threads) {
+  RowBlocks(size, threads).for_each([=](Index first, Index rows) {
+    std::copy_n(source + first, rows, target + first);
+  });
+}
+
 }  // namespace reprocs::detail

@@ -61,19 +61,19 @@ class Window {
   [[nodiscard]] const History<Scalar>& history() const { return history_; }
   [[nodiscard]] History<Scalar>& history() { return history_; }
 
-  void append(const Frame<Scalar>& frame, const Step<Scalar>& step) {
+  void append(const Frame<Scalar>& frame, const Step<Scalar>& step, int threads = 1) {
     const Index observed = channels() - detail::count(frame.missing);
     const bool usable = step.status != Status::undetermined;
     if (usable) {
       coefficients_.col(size_) = step.coefficients;
-      residuals_.col(size_) = step.residual;
+      detail::copy_rows(step.residual.data(), channels(), &residuals_(0, size_), threads);
     } else {
       coefficients_.col(size_).setZero();
       residuals_.col(size_).setZero();
     }
     const Index inliers = usable ? observed - detail::count(step.support) : 0;
     detail::at(records_, size_++) = {step.frame, step.noise, inliers, observed};
-    history_.append(frame, step.support, step.frame);
+    history_.append(frame, step.support, step.frame, threads);
     latest_ = &step;
   }
 

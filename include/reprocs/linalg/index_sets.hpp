@@ -8,7 +8,9 @@
 #include <iterator>
 #include <numeric>
 #include <span>
+#include <vector>
 
+#include <reprocs/core/row_blocks.hpp>
 #include <reprocs/core/types.hpp>
 
 // Operations on sorted lists of channels. None allocates once its result has room for every channel.
@@ -20,34 +22,62 @@ inline IndexList all_channels(Index channels) {
   return list;
 }
 
-/// Calls visit(i), in order, for each i below `size` at which holds(i).
+inline constexpr Index word_bits = 64;
+
+/// Bit k says whether holds(first + k), for those below `end`.
 ///
-/// The tests run 64 at a time without a branch, so they vectorise and scattered hits cost no mispredictions.
-template <class Test, class Visit>
-void for_each_where(Index size, const Test& holds, const Visit& visit) {
-  constexpr Index run = 64;
-  for (Index first = 0; first < size; first += run) {
-    std::uint64_t hits = 0;
-    if (first + run <= size) {
-      std::array<std::uint8_t, run> flags{};
-      for (Index i = 0; i < run; ++i) at(flags, i) = static_cast<std::uint8_t>(holds(first + i));
-      for (Index i = 0; i < run; i += 8) {
-        std::uint64_t eight = 0;
-        std::memcpy(&eight, flags.data() + i, sizeof eight);
-        hits |= ((eight * 0x0102040810204080U) >> 56U) << i;  // Gathers the low bit of each byte.
-      }
-    } else {
-      for (Index i = 0; first + i < size; ++i) hits |= static_cast<std::uint64_t>(holds(first + i)) << i;
-    }
-    for (; hits != 0; hits &= hits - 1) visit(first + std::countr_zero(hits));
+/// The tests run without a branch, so they vectorise and scattered hits cost no mispredictions.
+template <class Test>
+EIGEN_ALWAYS_INLINE std::uint64_t test_word(Index first, Index end, const Test& holds) {
+  std::uint64_t hits = 0;
+  if (first + word_bits > end) {
+    for (Index i = 0; first + i < end; ++i) hits |= static_cast<std::uint64_t>(holds(first + i)) << i;
+    return hits;
   }
+  std::array<std::uint8_t, word_bits> flags{};
+  for (Index i = 0; i < word_bits; ++i) at(flags, i) = static_cast<std::uint8_t>(holds(first + i));
+  for (Index i = 0; i < word_bits; i += 8) {
+    std::uint64_t eight = 0;
+    std::memcpy(&eight, flags.data() + i, sizeof eight);
+    hits |= ((eight * 0x0102040810204080U) >> 56U) << i;  // Gathers the low bit of each byte.
+  }
+  return hits;
 }
 
+inline void append_hits(Index first, std::uint64_t hits, IndexList& result) {
+  for (; hits != 0; hits &= hits - 1) result.push_back(first + std::countr_zero(hits));
+}
+
+/// Lists each i below `size` at which holds(i).
 template <class Test>
 void select(Index size, const Test& holds, IndexList& result) {
   result.clear();
-  for_each_where(size, holds, [&result](Index i) { result.push_back(i); });
+  for (Index first = 0; first < size; first += word_bits) append_hits(first, test_word(first, size, holds), result);
 }
+
+/// select(), with the tests shared among threads.
+class Selector {
+ public:
+  void prepare(Index size, int threads) {
+    blocks_ = RowBlocks(size, threads);
+    words_.resize(static_cast<std::size_t>((size + word_bits - 1) / word_bits));
+  }
+
+  template <class Test>
+  void select(const Test& holds, IndexList& result) {
+    static_assert(RowBlocks::block_rows % word_bits == 0);
+    blocks_.for_each([&](Index first, Index rows) {
+      for (Index i = first; i < first + rows; i += word_bits)
+        at(words_, i / word_bits) = test_word(i, first + rows, holds);
+    });
+    result.clear();
+    for (Index word = 0; word < count(words_); ++word) append_hits(word * word_bits, at(words_, word), result);
+  }
+
+ private:
+  RowBlocks blocks_{0};
+  std::vector<std::uint64_t> words_;
+};
 
 inline void unite(const IndexList& first, const IndexList& second, IndexList& result) {
   result.clear();

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <reprocs/core/row_blocks.hpp>
 #include <reprocs/core/types.hpp>
-#include <reprocs/linalg/row_blocks.hpp>
 
 namespace reprocs::detail {
 

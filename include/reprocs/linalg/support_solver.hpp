@@ -19,15 +19,16 @@ template <class Scalar>
 class SupportSolver {
  public:
   /// For a new basis. `prior` is added to the diagonal, and may be empty.
-  void prepare(Index channels, Index rank, const Vector<Scalar>& prior = {}) {
+  void prepare(Index channels, Index rank, const Vector<Scalar>& prior = {}, int threads = 1) {
     if (prior_.size() != rank) {
       gram_.setZero(padded(rank), padded(rank));
-
       cholesky_ = SmallCholesky<Scalar>(rank);
     }
     prior_ = prior.size() > 0 ? prior : Vector<Scalar>::Zero(rank);
     reserve_channels(channels, excluded_, entering_, leaving_);
     rows_.resize(padded(rank), channels);
+    partial_grams_.resize(padded(rank), padded(rank) * RowBlocks(channels).size());
+    threads_ = threads;
     transposed_ = false;
     state_ = State::stale;
   }
@@ -68,9 +69,10 @@ class SupportSolver {
     if (!channels.empty()) transpose(basis);
     const Index stride = rows_.rows();
     std::fill_n(result, stride, Scalar{0});
-    for (const Index channel : channels) {
-      const Scalar factor = weight(channel);
-      for (Index i = 0; i < stride; i += lane_size) lane(result + i) += factor * lane(row(channel) + i);
+    for (std::size_t k = 0; k < channels.size(); ++k) {
+      if (k + tile_rows < channels.size()) prefetch(channels[k + tile_rows]);
+      const Scalar factor = weight(channels[k]);
+      for (Index i = 0; i < stride; i += lane_size) lane(result + i) += factor * lane(row(channels[k]) + i);
     }
   }
 
@@ -84,9 +86,10 @@ class SupportSolver {
   }
 
  private:
+  using Part = Eigen::Ref<Matrix<Scalar>>;
   enum class State : std::uint8_t { stale, built, updated };
 
-  static constexpr Index tile_rows = 64;
+  static constexpr std::size_t tile_rows = 32;
   // As many sums as the vector registers hold.
   static constexpr Index tile_width =
       std::clamp<Index>(EIGEN_MAX_STATIC_ALIGN_BYTES / static_cast<Index>(sizeof(Scalar)), 2, lane_size);
@@ -103,6 +106,13 @@ class SupportSolver {
 
   [[nodiscard]] const Scalar* row(Index channel) const { return rows_.data() + channel * rows_.rows(); }
 
+  /// The processor cannot foresee which rows come next, and in a large basis each is a trip to memory.
+  EIGEN_ALWAYS_INLINE void prefetch([[maybe_unused]] Index channel) const {
+#ifdef __GNUC__
+    for (Index i = 0; i < rows_.rows(); i += lane_size) __builtin_prefetch(row(channel) + i);
+#endif
+  }
+
   /// Scattered rows of a column-major basis cost a cache line per entry, so they are read from a transposed copy.
   void transpose(const Matrix<Scalar>& basis) {
     if (std::exchange(transposed_, true)) return;
@@ -113,17 +123,28 @@ class SupportSolver {
 
   /// gram += sign * Σ rowᵀ row, in the lower triangle.
   void accumulate(const Matrix<Scalar>& basis, const IndexList& channels, Scalar sign) {
-    if (!channels.empty()) transpose(basis);
-    for (Index first = 0; first < count(channels); first += tile_rows) {
-      const std::span<const Index> tile(channels.data() + first,
-                                        static_cast<std::size_t>(std::min(tile_rows, count(channels) - first)));
-      for (Index j = 0; j < basis.cols(); j += tile_width) {
-        for (Index i = lane_start(j); i < rows_.rows(); i += lane_size) add_tile(tile, i, j, sign);
+    if (channels.empty()) return;
+    transpose(basis);
+    RowBlocks(count(channels), threads_)
+        .template sum<Scalar>(gram_, partial_grams_, [&](Index first, Index rows, Part part) {
+          if (first > 0) part.setZero();
+          if (first == 0 && part.data() != gram_.data()) part = gram_;
+          add_rows({channels.data() + first, static_cast<std::size_t>(rows)}, sign, part.data());
+        });
+  }
+
+  void add_rows(std::span<const Index> channels, Scalar sign, Scalar* gram) const {
+    while (!channels.empty()) {
+      const std::span<const Index> tile = channels.first(std::min(tile_rows, channels.size()));
+      channels = channels.subspan(tile.size());
+      for (const Index channel : channels.first(std::min(tile_rows, channels.size()))) prefetch(channel);
+      for (Index j = 0; j < prior_.size(); j += tile_width) {
+        for (Index i = lane_start(j); i < rows_.rows(); i += lane_size) add_tile(tile, i, j, sign, gram);
       }
     }
   }
 
-  void add_tile(std::span<const Index> channels, Index i, Index j, Scalar sign) {
+  void add_tile(std::span<const Index> channels, Index i, Index j, Scalar sign, Scalar* gram) const {
     std::array<Lane<Scalar>, tile_width> sums;
 #pragma GCC unroll 8
     for (Index k = 0; k < tile_width; ++k) at(sums, k).setZero();
@@ -134,11 +155,13 @@ class SupportSolver {
       for (Index k = 0; k < tile_width; ++k) at(sums, k) += part * entries[j + k];
     }
 #pragma GCC unroll 8
-    for (Index k = 0; k < tile_width; ++k) lane(gram_.data() + (j + k) * gram_.rows() + i) += sign * at(sums, k);
+    for (Index k = 0; k < tile_width; ++k) lane(gram + (j + k) * gram_.rows() + i) += sign * at(sums, k);
   }
 
   Vector<Scalar> prior_;
   Matrix<Scalar> gram_;
+  Matrix<Scalar> partial_grams_;
+  int threads_ = 1;
   Matrix<Scalar> rows_;  // Pᵀ, padded. Filled when first needed.
   bool transposed_ = false;
   SmallCholesky<Scalar> cholesky_;

@@ -107,7 +107,7 @@ class Smoother {
       joined_ = changed_ ? detail::joined_model(settled_, tracker_->model()) : tracker_->model();
       if (!changed_) settled_ = joined_;
       splitter_.prepare(joined_);
-      reader_.reserve(joined_.channels());
+      reader_.prepare(joined_.channels(), joined_.threads);
       prepared_ = true;
     }
     for (; frames > 0; --frames) {

@@ -65,7 +65,9 @@ class FrameSplitter {
   }
 
  private:
-  static constexpr Index cached_bytes = Index{8} << 20U;
+  // Below either of these, matrix products save less than their extra copies cost.
+  static constexpr Index least_block_rank = 20;
+  static constexpr Index least_block_bytes = Index{1} << 20U;
   static constexpr Scalar least_prior = Scalar{1e-4F};
 
   void load(const Model<Scalar>& model, const Frame<Scalar>& frame) {
@@ -135,7 +137,7 @@ void FrameSplitter<Scalar>::prepare(const Model<Scalar>& model, bool shrink) {
   block_.clear();
   inverse_scale_ = model.scale.cwiseInverse();
   standardized_.resize(model.channels());
-  reader_.reserve(model.channels());
+  reader_.prepare(model.channels(), model.threads);
   detail::reserve_channels(model.channels(), ignored_, excluded_, scratch_, set_aside_);
 }
 
@@ -210,7 +212,8 @@ void FrameSplitter<Scalar>::finish(const Model<Scalar>& model, const Frame<Scala
 template <class Scalar>
 void FrameSplitter<Scalar>::anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames) {
   block_.clear();
-  if (frames.cols() < 4 || model.rank() < 8 || model.basis.size() * Index{sizeof(Scalar)} < cached_bytes) return;
+  if (model.rank() < least_block_rank || model.basis.size() * Index{sizeof(Scalar)} < least_block_bytes) return;
+  if (frames.cols() < 4 || !guess_.foreseeable()) return;
   const auto describe = [&](Index t, typename detail::BlockFit<Scalar>::Guess& guess) {
     load(model, reader_.read(frames.col(t), nullptr, t));
     guess_.find_gross(values(), ignored_);

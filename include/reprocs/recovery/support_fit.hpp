@@ -21,7 +21,7 @@ class SupportFit {
   /// `prior` is the inverse variance of each coefficient relative to the noise, and may be empty.
   void prepare(const Model<Scalar>& model, const Vector<Scalar>& prior = {}) {
     const Index blocks = detail::RowBlocks(model.channels()).size();
-    solver_.prepare(model.channels(), model.rank(), prior);
+    solver_.prepare(model.channels(), model.rank(), prior, model.threads);
     threads_ = model.threads;
     partial_sums_.resize(model.rank(), blocks);
     partial_energies_.resize(1, blocks);

@@ -19,6 +19,7 @@ class SupportGuess {
   void prepare(const Model<Scalar>& model) {
     spread_ = modelled_spreads(model);
     measured_ = model.measured();
+    selector_.prepare(model.channels(), model.threads);
     // A model with a scale refits itself to frames of any size. The papers' updates would be wrecked by one this wild.
     const bool guarded = measured_ && model.rank() > 0 && !model.standardized();
     wildest_ = guarded ? Scalar{1e6F} * spread_.maxCoeff() : std::numeric_limits<Scalar>::max();
@@ -39,14 +40,12 @@ class SupportGuess {
     const Index usable = values.size() - count(ignored);
     gross_.clear();
     if (measured_) {
-      select(
-          values.size(), [=](Index i) { return std::abs(value[i]) > gross_sigmas * spread[i]; }, gross_);
+      selector_.select([=](Index i) { return std::abs(value[i]) > gross_sigmas * spread[i]; }, gross_);
     }
     if (!measured_ || 2 * count(gross_) > usable) {  // The model does not know this frame's size, so go by its own.
       const auto own = static_cast<Scalar>(gross_sigmas * robust_scale<Scalar>(values, count(ignored)));
       if (own > wildest_) return;
-      select(
-          values.size(), [=](Index i) { return std::abs(value[i]) > own + gross_sigmas * spread[i]; }, gross_);
+      selector_.select([=](Index i) { return std::abs(value[i]) > own + gross_sigmas * spread[i]; }, gross_);
     }
   }
 
@@ -56,10 +55,13 @@ class SupportGuess {
   void guess(const IndexList& ignored, IndexList& support) {
     const Index usable = spread_.size() - count(ignored);
     support = gross_;
-    if (persistence_ < 0.4 || 2 * (count(gross_) + count(carried_)) > usable) return;
+    if (persistence_ < least_persistence || 2 * (count(gross_) + count(carried_)) > usable) return;
     subtract(carried_, ignored, scratch_);
     unite(gross_, scratch_, support);
   }
+
+  /// Whether guesses made now for the coming frames are likely to stand.
+  [[nodiscard]] bool foreseeable() const { return persistence_ < least_persistence || persistence_ > 0.99; }
 
   /// Learns from the support that followed the last guess: its subtler entries are carried over while they persist.
   void remember(const IndexList& support) {
@@ -77,12 +79,14 @@ class SupportGuess {
 
  private:
   static constexpr Scalar gross_sigmas = 5;
+  static constexpr double least_persistence = 0.4;
 
   IndexList carried_;
   double persistence_ = 0;
   Vector<Scalar> spread_;
   bool measured_ = false;
   Scalar wildest_ = 0;
+  Selector selector_;
   IndexList gross_;
   IndexList subtle_;
   IndexList scratch_;
