@@ -66,7 +66,7 @@ void write_picture(const std::string& path, const std::vector<cv::Mat>& columns)
 
 /// The strongest directions of `frames` that hold 95% of their energy.
 Matrix<double> main_directions(const Matrix<double>& frames) {
-  const SymmetricEigen eigen = symmetric_eigen(detail::Small::inner(frames, frames));
+  const detail::SymmetricEigen eigen = detail::symmetric_eigen(detail::Small::inner(frames, frames));
   Index rank = 1;
   while (eigen.values.head(rank).sum() < 0.95 * eigen.values.sum()) ++rank;
   Matrix<double> basis = detail::Small::product(frames, eigen.vectors.leftCols(rank));

@@ -1,6 +1,6 @@
 #pragma once
 
-// Everything but video/, which needs OpenCV, and sim/.
+// Everything but monitor/, sim/ and video/, which most programs do not need.
 #include <reprocs/detection/known_times.hpp>
 #include <reprocs/io/checkpoint.hpp>
 #include <reprocs/offline/decompose.hpp>

@@ -46,18 +46,17 @@ class Tracker {
   }
 
   /// Splits the next frame and learns from it. NaN marks a missing entry. The result is valid until the next call.
-  const StepType& push(const VectorView<Scalar>& frame) { return process(reader_.read(frame, nullptr, next_frame_)); }
+  const StepType& push(const VectorView<Scalar>& frame) { return process(read(frame, nullptr)); }
 
   /// The same, with the entries flagged in `missing` ignored, whatever they hold.
-  const StepType& push(const VectorView<Scalar>& frame, const Mask& missing) {
-    return process(reader_.read(frame, &missing, next_frame_));
-  }
+  const StepType& push(const VectorView<Scalar>& frame, const Mask& missing) { return process(read(frame, &missing)); }
 
   /// Pushes each column and calls sink(column, step). The results are those of push(), up to rounding; a basis that is
   /// larger than the cache is read once for many frames.
   template <class Sink>
   void push_block(const MatrixView<Scalar>& frames, Sink&& sink) {
     detail::require_channels(frames.rows(), channels());
+    if (step_.holds(frames.data())) return push_block(Matrix<Scalar>(frames), std::forward<Sink>(sink));
     const bool complete = detail::check_frames<Scalar>(frames, next_frame_);
     for (Index t = 0; t < frames.cols();) {
       const Index run = std::min({frames.cols() - t, ready() ? window_.length() - window_.size() : 1, longest_run});
@@ -74,17 +73,15 @@ class Tracker {
   }
 
   /// Splits a frame without learning from it or counting it.
-  const StepType& separate(const VectorView<Scalar>& frame) { return split(reader_.read(frame, nullptr, next_frame_)); }
+  const StepType& separate(const VectorView<Scalar>& frame) { return split(read(frame, nullptr)); }
   const StepType& separate(const VectorView<Scalar>& frame, const Mask& missing) {
-    return split(reader_.read(frame, &missing, next_frame_));
+    return split(read(frame, &missing));
   }
 
   /// Ends the warm-up early, with the frames seen so far.
   void start_now() {
     if (ready()) return;
-    if (window_.history().size() == 0 && start_.frames() > 0) {
-      throw InvalidInput("there are 0 training frames, but at least 1 is needed");
-    }
+    detail::require_training_frames(window_.history().size(), std::min<Index>(start_.frames(), 1));
     adopt(start_.learn(window_.history(), model_.threads));
   }
 
@@ -135,6 +132,9 @@ class Tracker {
                        (ready() ? window_.length() > 0 && history.capacity() == options_.history
                                 : history.capacity() > 0 && history.capacity() == start_.frames()),
                    "the window's size");
+    if constexpr (Archive::loading && DemandingUpdate<Update>) {
+      if (ready()) update_.require(0, window_.length(), options_.history);
+    }
     if constexpr (Archive::loading) prepare();
   }
 
@@ -154,6 +154,13 @@ class Tracker {
     model_.basis.resize(channels, 0);
     window_ = Window<Scalar>(channels, 0, training_frames);
     set_threads(options.threads);
+  }
+
+  /// A caller may hand back a part of the last step, which the split is about to overwrite.
+  Frame<Scalar> read(const VectorView<Scalar>& frame, const Mask* missing) {
+    if (!step_.holds(frame.data())) return reader_.read(frame, missing, next_frame_);
+    handed_back_ = frame;
+    return reader_.read(handed_back_, missing, next_frame_);
   }
 
   const StepType& process(const Frame<Scalar>& frame) {
@@ -193,7 +200,14 @@ class Tracker {
       detail::measure_model(model_, window_);
       recovery_.prepare(model_);
     }
-    if (learn_from_window()) recovery_.prepare(model_);
+    window_.set_latest(step_);
+    try {
+      if (learn_from_window()) recovery_.prepare(model_);
+    } catch (...) {  // A policy that throws costs this window, and no more.
+      window_.restart(rank());
+      recovery_.prepare(model_);
+      throw;
+    }
     window_.restart(rank());
   }
 
@@ -226,6 +240,7 @@ class Tracker {
   }
 
   void begin_update(const Change& change) {
+    window_.set_latest(step_);
     update_.begin(model_, window_, change);
     phase_ = Phase::updating;
   }
@@ -242,13 +257,16 @@ class Tracker {
     try {
       start_now();
     } catch (...) {
-      window_.history().drop_newest();  // A push that throws leaves no trace.
+      if (!ready()) window_.history().drop_newest();  // A push that throws leaves no trace.
       throw;
     }
   }
 
   void adopt(ModelType model) {
-    Window<Scalar> window(model.channels(), options_.window_for(model.channels(), model.rank()), 0);
+    if (!model.flaw().empty()) throw InvalidInput(detail::text("the sizes disagree in ", model.flaw()));
+    const Index length = options_.window_for(model.channels(), model.rank());
+    if constexpr (DemandingUpdate<Update>) update_.require(model.rank(), length, options_.history);
+    Window<Scalar> window(model.channels(), length, 0);
     const bool reusable = window_.history().capacity() == options_.history;
     window.history() = reusable ? std::move(window_.history()) : History<Scalar>(model.channels(), options_.history);
     model.threads = model_.threads;
@@ -276,6 +294,7 @@ class Tracker {
   bool frozen_ = false;
   FrameIndex next_frame_ = 0;
   detail::FrameReader<Scalar> reader_;
+  Vector<Scalar> handed_back_;
   StepType step_;
 };
 

@@ -26,6 +26,11 @@ TEST(Checkpoint, EveryCutAndEveryFlippedByteIsRefused) {
   }
 }
 
+TEST(Checkpoint, TheKindCanBeReadAlone) {
+  std::istringstream stream(small_state());
+  EXPECT_EQ(saved_kind(stream), "float l1/projected-energy/rank-svd/training");
+}
+
 TEST(Checkpoint, AnotherKindOrVersionIsNamed) {
   std::string bytes = small_state();
   EXPECT_THAT([&] { loaded<Norst<double>>(bytes); },

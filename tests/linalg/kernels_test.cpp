@@ -28,7 +28,7 @@ TEST(SymmetricEigen, DecomposesMatricesOfEverySizeAndRank) {
     for (const Index rank : {Index{0}, Index{1}, size}) {
       const Matrix<double> root = 1e40 * random.normal_matrix<double>(size, rank);
       const Matrix<double> gram = plain_product(root, root.transpose());
-      const SymmetricEigen eigen = symmetric_eigen(gram);
+      const detail::SymmetricEigen eigen = detail::symmetric_eigen(gram);
       EXPECT_TRUE(std::is_sorted(eigen.values.begin(), eigen.values.end(), std::greater<>()));
       EXPECT_TRUE(plain_product(eigen.vectors.transpose(), eigen.vectors).isIdentity(1e-13));
       EXPECT_LT(sim::relative_error(plain_product(eigen.vectors * eigen.values.asDiagonal(), eigen.vectors.transpose()),

@@ -51,6 +51,18 @@ TEST_P(AdaptiveOnSeed, FindsNoDirectionsInRoundingErrorBetweenLongWideGaps) {
   EXPECT_EQ(tracker.rank(), 10);
 }
 
+TEST_P(AdaptiveOnSeed, AWildRowOfFewChannelsIsNeverFittedOnSomeOfThem) {
+  const sim::Stream stream = sim::piecewise_stream(random, {sim::random_basis(random, 6, 2)}, {}, 400);
+  Adaptive<double> tracker(6);
+  run(tracker, sim::with_noise(random, stream.observed, 0.02));
+  for (int row = 0; row < 50; ++row) {
+    const Step<double>& step = tracker.separate(random.uniform_matrix<double>(6, 1, 5000, 9000));
+    if (step.support.size() < 3) continue;
+    EXPECT_EQ(to_string(step.status), "undetermined");
+    EXPECT_LT(step.cleaned.cwiseAbs().maxCoeff(), stream.low_rank.cwiseAbs().maxCoeff());
+  }
+}
+
 TEST_P(AdaptiveOnSeed, DropsDirectionsThatFallSilent) {
   for (const double noise : {0.0, 0.01}) {
     const Matrix<double> wide = sim::random_basis(random, 80, 6);

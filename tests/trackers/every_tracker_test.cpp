@@ -47,6 +47,25 @@ TYPED_TEST(EveryTracker, FillsGapsAmongOutliers) {
   EXPECT_TRUE((holed.array() == holed.array() || outcome.sparse.array() == 0).all());
 }
 
+TYPED_TEST(EveryTracker, TakesAPartOfItsOwnStepAsAFrame) {
+  using Real = typename TypeParam::Scalar;
+  const Matrix<Real> frames = this->frames_of(steady_stream(2, 80, 4, 301).observed);
+  for (const auto part : {&Step<Real>::low_rank, &Step<Real>::sparse, &Step<Real>::cleaned}) {
+    TypeParam given_its_own = this->after(frames, 300);
+    TypeParam given_a_copy = given_its_own;
+    const Vector<Real> copy = given_a_copy.push(frames.col(300)).*part;
+    EXPECT_EQ(given_its_own.push(given_its_own.push(frames.col(300)).*part).sparse, given_a_copy.push(copy).sparse);
+    EXPECT_TRUE(saved(given_its_own) == saved(given_a_copy));
+  }
+}
+
+TYPED_TEST(EveryTracker, KeepsToItsLimitOnTheRank) {
+  TypeParam tracker(80, {.max_rank = 3});
+  run(tracker, steady_stream(2, 80, 6, 700).observed);
+  EXPECT_EQ(tracker.rank(), 3);
+  EXPECT_THAT([] { TypeParam().push(Vector<typename TypeParam::Scalar>()); }, throws_saying<InvalidInput>("empty"));
+}
+
 TYPED_TEST(EveryTracker, NoiseRaisesNoFalseChange) {
   Random random(3);
   const sim::Stream stream = steady_stream(3, 80, 4, 4000);

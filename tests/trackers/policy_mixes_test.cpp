@@ -45,6 +45,43 @@ TEST(PolicyMixes, KnownTimesStartAWindowAtEachChange) {
   EXPECT_LT(sim::subspace_error(tracker.basis(), stream.bases[1]), 0.1);
 }
 
+TEST(PolicyMixes, SizesThatCannotWorkAreRefusedBeforeTheFirstModel) {
+  const sim::Stream stream = steady_stream(3, 80, 12, 200);
+  Norst<double> narrow(80, {.window = 10});
+  EXPECT_THAT([&] { run(narrow, stream.observed); }, throws_saying<InvalidOption>("window is 10"));
+  EXPECT_FALSE(narrow.ready());
+
+  using Mix = Tracker<L1Recovery<double>, ProjectedEnergy<double>, Refit<double>>;
+  Model<double> model = model_from_basis<double>(stream.bases[0]);
+  EXPECT_THAT([&] { const Mix mix(model); }, throws_saying<InvalidOption>("history is 0"));
+  model.scale.setOnes(80);
+  EXPECT_THAT([&] { const Mix mix(model, {.history = 400}); }, throws_saying<InvalidInput>("the model's scale"));
+}
+
+struct FailingDetector {
+  using Scalar = double;
+  static std::optional<Change> inspect(const Model<double>& /*model*/, const Window<double>& /*window*/) {
+    throw std::runtime_error("failed");
+  }
+};
+
+TEST(PolicyMixes, APolicyThatThrowsCostsOneWindow) {
+  const sim::Stream stream = steady_stream(4, 80, 4, 25);
+  Tracker<L1Recovery<double>, FailingDetector, RankSvd<double>> tracker(model_from_basis<double>(stream.bases[0]),
+                                                                        {.window = 20});
+  for (Index t = 0; t < 19; ++t) tracker.push(stream.observed.col(t));
+  EXPECT_THROW(tracker.push(stream.observed.col(19)), std::runtime_error);
+  EXPECT_LT(sim::relative_error(tracker.push(stream.observed.col(20)).low_rank, stream.low_rank.col(20)), 1e-10);
+  EXPECT_EQ(tracker.window().size(), 1);
+}
+
+TEST(PolicyMixes, TheSmootherFollowsAModelThatGainsAScale) {
+  const sim::Stream stream = changing_stream(5, 1200);
+  Tracker<SelfScaledRecovery<double>, ResidualScale<double>, Refit<double>, TrainingStart<double>> tracker(
+      80, TrainingStart<double>{}, {.window = 25, .history = 200});
+  EXPECT_LT(run<Smoother>(tracker, stream.observed).error(stream.low_rank, change_frame), 1e-6);
+}
+
 struct NotAPolicy {
   using Scalar = double;
 };

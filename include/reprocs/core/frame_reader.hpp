@@ -11,8 +11,14 @@
 namespace reprocs::detail {
 
 inline void require_channels(Index given, Index expected, std::string_view what = "frame") {
+  if (expected == 0) throw InvalidInput("this object is empty: make it with its number of channels, or load it");
   if (given == expected) return;
   throw InvalidInput(text("the ", what, " has ", given, " entries, but the tracker has ", expected, " channels"));
+}
+
+inline void require_training_frames(FrameIndex given, Index needed) {
+  if (given < needed)
+    throw InvalidInput(text("there are ", given, " training frames, but at least ", needed, " must be given"));
 }
 
 [[noreturn]] inline void refuse_infinity(Index channel, FrameIndex frame) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <string_view>
 
 #include <reprocs/core/types.hpp>
 
@@ -33,14 +33,19 @@ struct Model {
   /// λ⁺.
   [[nodiscard]] double strongest_variance() const { return variances.size() > 0 ? variances.maxCoeff() : 0; }
 
+  /// The first part whose size does not suit the basis; empty if there is none.
+  [[nodiscard]] std::string_view flaw() const {
+    if (rank() > channels() || (!measured() && variances.size() > 0)) return "the model's rank";
+    if (mean.size() != 0 && mean.size() != channels()) return "the model's mean";
+    if (standardized() && (scale.size() != channels() || mean.size() != channels())) return "the model's scale";
+    return detail::lists_channels(unlearned, channels()) ? "" : "the model's unlearned channels";
+  }
+
   template <class Archive>
   void serialize(Archive& archive) {
     archive(basis, variances, mean, scale, unlearned, noise, residual_peak, weakest_variance, smallest_outlier,
             rank_capped);
-    archive.expect(rank() <= channels() && (measured() || variances.size() == 0), "the model's rank");
-    archive.expect(mean.size() == 0 || mean.size() == channels(), "the model's mean");
-    archive.expect(!standardized() || (scale.size() == channels() && mean.size() == channels()), "the model's scale");
-    archive.expect(detail::lists_channels(unlearned, channels()), "the unlearned channels");
+    archive.expect(flaw().empty(), flaw());
   }
 };
 

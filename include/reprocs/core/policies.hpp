@@ -74,7 +74,7 @@ concept RecoveryPolicy = std::copyable<Policy> &&
   policy.remember(model, std::as_const(step));
 };
 
-/// A recovery policy that works faster when it sees the coming frames first. Its results stay the same.
+/// A recovery policy that works faster when it sees the coming frames first. Only rounding may differ.
 template <class Policy, class Scalar = typename Policy::Scalar>
 concept AnticipatingRecovery = requires(Policy policy, const ModelOf<Policy>& model, const MatrixView<Scalar>& frames) {
   policy.anticipate(model, frames);
@@ -103,6 +103,12 @@ concept UpdatePolicy = std::copyable<Policy> &&
   { policy.advance(model, window) } -> std::same_as<Progress>;
   // Called for each window in which the detector found nothing. Returns whether it altered the model.
   { policy.rest(model, window, news) } -> std::same_as<bool>;
+};
+
+/// An update that throws InvalidOption, before the tracker takes its first model, if it cannot work with these sizes.
+template <class Policy>
+concept DemandingUpdate = requires(const Policy policy, Index rank, Index window, Index history) {
+  policy.require(rank, window, history);
 };
 
 /// Makes the first model from the first `frames()` frames, or from fewer if the stream ends early.

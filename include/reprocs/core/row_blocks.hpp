@@ -32,8 +32,8 @@ class RowBlocks {
     }
   }
 
-  /// The library's one sum over rows: `total` becomes the sum of what work(first row, row count, part) writes to
-  /// `part`. `scratch` is resized to hold one part per block.
+  /// The sum over rows of every product with the basis: `total` becomes the sum of what work(first row, row count,
+  /// part) writes to `part`. `scratch` is resized to hold one part per block.
   template <class Scalar, class Work>
   void sum(Eigen::Ref<Matrix<Scalar>> total, Matrix<Scalar>& scratch, const Work& work) const {
     if (size() <= 1) return work(0, rows_, total);

@@ -64,6 +64,12 @@ struct Step {
     return result;
   }
 
+  /// Whether one of its frame-sized vectors begins at `data`.
+  [[nodiscard]] bool holds(const Scalar* data) const {
+    return data != nullptr &&
+           (data == low_rank.data() || data == sparse.data() || data == cleaned.data() || data == residual.data());
+  }
+
   /// Takes all the memory that frames of this size can need.
   void reserve(Index channels, Index rank) {
     for (Vector<Scalar>* part : {&low_rank, &sparse, &cleaned, &residual}) {

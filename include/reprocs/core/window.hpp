@@ -49,7 +49,6 @@ class Window {
 
   [[nodiscard]] const FrameRecord& record(Index position) const { return detail::at(records_, position); }
   [[nodiscard]] FrameIndex first_frame() const { return record(0).frame; }
-  [[nodiscard]] FrameIndex last_frame() const { return record(size_ - 1).frame; }
 
   /// The newest frame's result, as the recovery policy's `StepType`. Valid only while the tracker calls a policy.
   template <class StepType = Step<Scalar>>
@@ -74,8 +73,9 @@ class Window {
     const Index inliers = usable ? observed - detail::count(step.support) : 0;
     detail::at(records_, size_++) = {step.frame, step.noise, inliers, observed};
     history_.append(frame, step.support, step.frame, threads);
-    latest_ = &step;
   }
+
+  void set_latest(const Step<Scalar>& step) { latest_ = &step; }
 
   /// Starts the next window, for a model of this rank.
   void restart(Index rank) {

@@ -52,7 +52,7 @@ class ProjectedEnergy {
     return std::max({options_.threshold.value_or(theory), 4 * model.residual_peak, detail::rounding_floor(model)});
   }
 
-  /// Where the frames' noise steps up: the lowest point of its cumulative sum about half the mean.
+  /// Where the frames' noise steps up: the lowest point of its cumulative sum about a level between before and after.
   static Index onset(const Window<Scalar>& window) {
     double before = window.record(0).noise;
     double after = 0;

@@ -14,7 +14,7 @@ struct ColdStartOptions {
 
   void validate() const {
     detail::require_between("frames", frames, 1, 4096);
-    detail::require_between("max_rank", max_rank, 0, 1000);
+    detail::require_between("max_rank", max_rank, 0, detail::highest_fitted_rank);
   }
 
   template <class Archive>

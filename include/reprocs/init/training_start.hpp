@@ -9,6 +9,7 @@
 #include <reprocs/core/policies.hpp>
 #include <reprocs/core/random.hpp>
 #include <reprocs/init/alt_proj.hpp>
+#include <reprocs/init/given_basis.hpp>
 
 namespace reprocs {
 
@@ -22,38 +23,21 @@ struct TrainingOptions {
   std::optional<Index> rank{};    ///< An upper limit; directions that the frames do not support are left out.
   std::optional<Index> frames{};  ///< t_train. By default 200, or 4 r if that is more.
   StartMethod method = StartMethod::alt_proj;
+  std::optional<Index> max_rank{};  ///< Lowers the limit that holds when `rank` is not set.
 
   void validate() const {
     detail::require_between("rank", rank, 1, max_held_frames / 4);
     detail::require_between("train", frames, rank.value_or(1) + 1, max_held_frames);
+    detail::require_between("max_rank", max_rank, 1, max_held_frames);
     if (method == StartMethod::random && !rank) throw InvalidOption("rank is not set, but a random start needs it");
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(rank, frames, method);
+    archive(rank, frames, method, max_rank);
     validate();
   }
 };
-
-/// A model from any basis of full rank. Its variances and noise are measured on the first window.
-template <class Scalar>
-Model<Scalar> model_from_basis(const MatrixView<Scalar>& basis) {
-  if (basis.cols() < 1 || basis.cols() >= basis.rows()) {
-    throw InvalidInput(detail::text("the basis is ", basis.rows(), " by ", basis.cols(),
-                                    ", but needs at least one column, and more rows than columns"));
-  }
-  Model<Scalar> model;
-  model.basis = basis;
-  if (!all_finite(model.basis.data(), model.basis.size())) throw InvalidInput("the basis holds NaN or infinity");
-  const Matrix<double> factor = orthonormalize(model.basis);
-  for (Index j = 0; j < factor.cols(); ++j) {
-    if (factor(j, j) <= 100 * detail::rounding_noise<Scalar> * factor.col(j).norm()) {
-      throw InvalidInput(detail::text("column ", j, " of the basis depends on those before it"));
-    }
-  }
-  return model;
-}
 
 /// The papers' start: the first model comes from training frames, with λ⁺, λ⁻, x_min and the noise measured on them.
 template <class ScalarType>
@@ -101,6 +85,8 @@ Model<Scalar> TrainingStart<Scalar>::learn(const History<Scalar>& training, int 
   AltProjOptions search{
       .rank = options_.rank, .outliers = options_.method == StartMethod::alt_proj, .threads = threads};
   if (search.rank >= training.size()) search.rank.reset();  // The warm-up was ended early.
+  if (!search.rank && options_.max_rank && *options_.max_rank < std::min(training.size(), training.channels()) / 3)
+    search.rank = options_.max_rank;
   AltProjResult<Scalar> parts = alt_proj(with_gaps_as_nan(training), search);
   Model<Scalar> model;
   model.basis = std::move(parts.basis);

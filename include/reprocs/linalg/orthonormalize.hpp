@@ -58,7 +58,7 @@ Matrix<double> gram_schmidt(Matrix<Scalar>& columns) {
 /// Replaces `columns` with Q and returns R, where Q R is the original, Q is orthonormal and R is upper triangular.
 template <class Scalar>
 Matrix<double> orthonormalize(Matrix<Scalar>& columns, int threads = 1) {
-  using Products = detail::Products<Scalar>;
+  using Tall = detail::Products<Scalar>;
   const Index size = columns.cols();
   Matrix<double> factor = Matrix<double>::Zero(size, size);
   if (columns.size() == 0) return factor;
@@ -72,11 +72,11 @@ Matrix<double> orthonormalize(Matrix<Scalar>& columns, int threads = 1) {
   const double least_pivot = std::sqrt(static_cast<double>(std::numeric_limits<Scalar>::epsilon()));
   detail::SmallCholesky<double> cholesky(size);
   for (int pass = 0; pass < 3; ++pass) {
-    cholesky.matrix().topLeftCorner(size, size) = detail::widened(Products::inner(columns, columns, threads));
+    cholesky.matrix().topLeftCorner(size, size) = detail::widened(Tall::inner(columns, columns, threads));
     if (!cholesky.factor(least_pivot)) break;
     const Matrix<double> root = cholesky.root();
     const Matrix<double> inverse = detail::upper_inverse(root);
-    columns = Products::product(columns, detail::narrowed<Scalar>(inverse), threads);
+    columns = Tall::product(columns, detail::narrowed<Scalar>(inverse), threads);
     factor = detail::Small::product(root, factor);
     if (inverse.squaredNorm() < detail::real(size) + 4) return factor;
   }

@@ -19,6 +19,8 @@
 
 namespace reprocs::detail {
 
+inline constexpr Index highest_fitted_rank = 1000;
+
 /// The inliers that a channel needs before it can be fitted at this rank.
 inline Index entries_to_fit(Index rank) { return rank == 0 ? 1 : rank + 9; }
 
@@ -101,7 +103,7 @@ class RobustFit {
       fresh = prune() || (crawling == 3 && retract());
       if (fresh) continue;
       if (exact_) return model();
-      // They also look like new directions, so it must stall first.
+      // The residuals of a converging fit also look like new directions, so it must stall first.
       const bool stalled = gain < 1.1 || rough;
       // Directions found in rounding error would follow the pattern of the holes, and wreck the fit.
       if (stalled && sweep + 4 < max_sweeps && (nearly_exact_ || !grow()) && gain < 1.05 && sweep >= 2) return model();

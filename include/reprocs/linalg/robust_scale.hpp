@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include <reprocs/core/errors.hpp>
 #include <reprocs/core/types.hpp>
 
 namespace reprocs::detail {
@@ -27,6 +28,12 @@ inline constexpr double rounding_noise = sizeof(Scalar) == 4 ? 1e-6 : 1e-13;
 /// They have bent the fit, so the next cut is a tight one.
 inline constexpr double hidden_outliers_ratio = 1.3;
 inline constexpr double tight_cut = 2.5;
+
+/// How many standard deviations make an outlier.
+inline double sigmas_for(double sensitivity) {
+  require_between("sensitivity", sensitivity, 0.01, 2.5);
+  return 5 / sensitivity;
+}
 
 /// The upper median. It reorders the range, which must not be empty.
 template <class Scalar>

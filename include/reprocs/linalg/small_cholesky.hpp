@@ -101,4 +101,14 @@ class SmallCholesky {
   Vector<Scalar> work_;
 };
 
+/// (positive definite)⁻¹.
+inline Matrix<double> small_inverse(const Matrix<double>& gram) {
+  SmallCholesky<double> cholesky(gram.rows());
+  cholesky.matrix().topLeftCorner(gram.rows(), gram.cols()) = gram;
+  Matrix<double> inverse = Matrix<double>::Identity(gram.rows(), gram.cols());
+  if (!cholesky.factor(0)) return 0 * inverse;
+  for (Index j = 0; j < inverse.cols(); ++j) cholesky.solve(inverse.col(j).data());
+  return inverse;
+}
+
 }  // namespace reprocs::detail

@@ -37,7 +37,7 @@ class SupportSolver {
   bool factor(const Matrix<Scalar>& basis, const IndexList& excluded) {
     if (state_ == State::built && excluded == excluded_) return determined_;
     gram_.setZero();
-    gram_.diagonal().head(prior_.size()).array() = prior_.array() + 1;
+    for (Index j = 0; j < prior_.size(); ++j) gram_(j, j) = prior_[j] + 1;
     accumulate(basis, excluded, -1);
     return finish(basis, excluded, State::built);
   }

@@ -8,14 +8,12 @@
 #include <reprocs/core/types.hpp>
 #include <reprocs/linalg/products.hpp>
 
-namespace reprocs {
+namespace reprocs::detail {
 
 struct SymmetricEigen {
   Vector<double> values;   ///< Descending, and never negative.
   Matrix<double> vectors;  ///< One column per value.
 };
-
-namespace detail {
 
 /// Makes `matrix` tridiagonal by Householder reflections, and returns their product.
 /// Eigen's own reduction brings blocked kernels that these sizes never use, and that take 7 s to compile.
@@ -41,8 +39,6 @@ Matrix<Real> tridiagonalize(Matrix<Real>& matrix) {
   return product;
 }
 
-}  // namespace detail
-
 /// Decomposes a small positive semidefinite matrix. It works in double for every scalar, so it is compiled once.
 template <class Real = double>
 SymmetricEigen symmetric_eigen(const std::type_identity_t<Matrix<Real>>& gram) {
@@ -50,7 +46,7 @@ SymmetricEigen symmetric_eigen(const std::type_identity_t<Matrix<Real>>& gram) {
   if (size == 0) return {};
   const Real unit = std::max(gram.diagonal().maxCoeff(), 1e-300);
   Matrix<Real> reduced = gram / unit;
-  const Matrix<Real> reflections = detail::tridiagonalize(reduced);
+  const Matrix<Real> reflections = tridiagonalize(reduced);
   Vector<Real> diagonal(size);
   Vector<Real> subdiagonal(size - 1);
   for (Index k = 0; k < size; ++k) diagonal[k] = reduced(k, k);
@@ -62,7 +58,7 @@ SymmetricEigen symmetric_eigen(const std::type_identity_t<Matrix<Real>>& gram) {
     diagonal[k] = unit * std::max(solver.eigenvalues()[size - 1 - k], 0.0);
     descending.col(k) = solver.eigenvectors().col(size - 1 - k);
   }
-  return {diagonal, detail::Products<Real>::product(reflections, descending)};
+  return {diagonal, Products<Real>::product(reflections, descending)};
 }
 
-}  // namespace reprocs
+}  // namespace reprocs::detail

@@ -8,6 +8,7 @@
 #include <reprocs/core/errors.hpp>
 #include <reprocs/core/step.hpp>
 #include <reprocs/core/types.hpp>
+#include <reprocs/monitor/channel_groups.hpp>
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/gaussian.hpp>
 #include <reprocs/monitor/moments.hpp>

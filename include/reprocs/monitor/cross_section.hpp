@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <reprocs/core/types.hpp>
+#include <reprocs/monitor/channel_groups.hpp>
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/gaussian.hpp>
 

@@ -7,6 +7,7 @@
 
 #include <reprocs/core/step.hpp>
 #include <reprocs/core/types.hpp>
+#include <reprocs/linalg/robust_scale.hpp>
 #include <reprocs/monitor/event.hpp>
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/fault_watch.hpp>
@@ -28,10 +29,8 @@ class EventDetector {
   EventDetector() = default;
   explicit EventDetector(Index channels, const EventOptions& options = {})
       : watches_(static_cast<std::size_t>(detail::checked_channels(channels))),
-        least_sigmas_(5 / options.sensitivity),
-        hold_(options.hold_spikes) {
-    detail::require_between("sensitivity", options.sensitivity, 0.01, 2.5);
-  }
+        least_sigmas_(detail::sigmas_for(options.sensitivity)),
+        hold_(options.hold_spikes) {}
 
   /// No event comes more than this many rows after its `row`.
   static constexpr Index max_delay() { return detail::FaultWatch::lasting; }

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include <reprocs/core/errors.hpp>
 #include <reprocs/core/finite.hpp>
@@ -51,6 +50,10 @@ struct Evidence {
   template <class Scalar>
   void fill(const Values& estimates, Vector<Scalar>& filled) const {
     filled = (entries.array() == Entry::missing).select(estimates, values).template cast<Scalar>();
+    if (all_finite(filled.data(), filled.size())) return;
+    for (Index i = 0; i < filled.size(); ++i) {  // The squares of the largest numbers overflow.
+      if (!is_finite(filled[i])) filled[i] = static_cast<Scalar>(fit[i]);
+    }
   }
 
   [[nodiscard]] bool has_size(Index channels) const {
@@ -81,40 +84,6 @@ struct Evidence {
     return 1 / std::max(1 - 2 * real(rank) / real(inliers), 0.1);
   }
 };
-
-/// Adjacent channels that are modelled together.
-struct ChannelRange {
-  Index first = 0;
-  Index size = 0;
-
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(first, size);
-  }
-};
-
-/// Bounding the groups keeps time and memory linear in the number of channels.
-inline std::vector<ChannelRange> channel_groups(Index channels) {
-  const Index largest = channels <= 512 ? 512 : 256;
-  const Index groups = (channels + largest - 1) / largest;
-  std::vector<ChannelRange> ranges;
-  for (Index group = 0; group < groups; ++group) {
-    const Index first = group * channels / groups;
-    ranges.push_back({first, (group + 1) * channels / groups - first});
-  }
-  return ranges;
-}
-
-/// Whether loaded groups follow one another and cover every channel.
-template <class Group>
-bool cover_channels(const std::vector<Group>& groups, Index channels) {
-  Index next = 0;
-  for (const Group& group : groups) {
-    if (group.range().first != next) return false;
-    next += group.range().size;
-  }
-  return next == channels;
-}
 
 inline Index checked_channels(Index channels) {
   require_between("channels", channels, 1, Index{1} << 30U);

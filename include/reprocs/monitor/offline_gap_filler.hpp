@@ -7,6 +7,7 @@
 
 #include <reprocs/core/step.hpp>
 #include <reprocs/core/types.hpp>
+#include <reprocs/monitor/channel_groups.hpp>
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/window_filler.hpp>
 

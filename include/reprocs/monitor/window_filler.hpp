@@ -7,6 +7,7 @@
 #include <reprocs/core/random.hpp>
 #include <reprocs/core/types.hpp>
 #include <reprocs/monitor/carry_over.hpp>
+#include <reprocs/monitor/channel_groups.hpp>
 #include <reprocs/monitor/cross_section.hpp>
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/gap_filler.hpp>

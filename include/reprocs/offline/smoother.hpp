@@ -20,8 +20,8 @@ struct SmootherOptions {
 /// Offline smoothing for any tracker: frames around a change wait until the update has finished, and are then split
 /// again with what it learned.
 ///
-/// sink(frame, step) is called once per frame, in order. The tracker must outlive this object, and runs exactly as it
-/// would alone.
+/// sink(frame, step) is called once per frame, in order. The tracker must outlive this object, and runs as it would
+/// under push_block().
 template <class TrackerType>
 class Smoother {
  public:
@@ -53,6 +53,7 @@ class Smoother {
   struct Held {
     Vector<Scalar> frame;
     Step<Scalar> step;  // Its vectors are kept only where the frame may be released as it is.
+    bool whole = false;
   };
 
   /// A model with a scale comes from a tracker whose threshold widens after a change. Its stored supports are then
@@ -62,11 +63,13 @@ class Smoother {
   void hold(const VectorView<Scalar>& frame, const Step<Scalar>& step) {
     Held& held = held_.emplace_back(std::move(spare_));
     held.frame = frame;
-    if (keeps_supports()) {
-      copy_findings(step, held.step);
-    } else {
+    held.whole = !keeps_supports();
+    if (held.whole) {
       held.step = step;
+    } else {
+      copy_findings(step, held.step);
     }
+    if (settled_.channels() == 0) settled_ = tracker_->model();
     changed_ = changed_ || step.change_detected || tracker_->phase() != Phase::detecting;
   }
 
@@ -132,6 +135,7 @@ class Smoother {
   }
 
   const Step<Scalar>& better_of_two(const Held& held) {
+    if (!held.whole) return separate_again(held);  // The model has gained its scale since.
     if (!changed_) return held.step;
     const Vector<Scalar>& scale = tracker_->model().scale;
     const auto misfit = [&](const Step<Scalar>& step) {

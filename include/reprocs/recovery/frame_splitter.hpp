@@ -39,6 +39,9 @@ class FrameSplitter {
   /// Fits the frame again, on step.support.
   bool refit(const Model<Scalar>& model, Step<Scalar>& step);
 
+  /// Makes the frame undetermined if most of its entries are too large for any fit.
+  void reject_if_wild() { determined_ = !guess_.mostly_gross(values(), ignored_) && determined_; }
+
   /// Completes the step from the last fit or, if that was undetermined, from the model's prediction.
   void finish(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step);
 
@@ -57,7 +60,7 @@ class FrameSplitter {
   [[nodiscard]] const IndexList& excluded() const { return excluded_; }
 
   [[nodiscard]] const Vector<Scalar>& spread() const { return guess_.spread(); }
-  [[nodiscard]] SupportFit<Scalar>& fit() { return fit_; }
+  [[nodiscard]] detail::SupportFit<Scalar>& fit() { return fit_; }
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -111,8 +114,8 @@ class FrameSplitter {
   }
 
   detail::SupportGuess<Scalar> guess_;
-  SupportFit<Scalar> fit_;
-  SupportFit<Scalar> prediction_;
+  detail::SupportFit<Scalar> fit_;
+  detail::SupportFit<Scalar> prediction_;
   detail::BlockFit<Scalar> block_;
   detail::FrameReader<Scalar> reader_;
   Vector<Scalar> inverse_scale_;

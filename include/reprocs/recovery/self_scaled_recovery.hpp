@@ -134,6 +134,11 @@ void SelfScaledRecovery<Scalar>::recover(const Model<Scalar>& model, const Frame
     step.support = next_;
     determined = splitter_.refit(model, step);
   }
+  // Any few entries can be fitted, so the fit of a handful does not show that the others are the wrong ones.
+  const Index inliers = model.channels() - detail::count(splitter_.excluded());
+  if (model.rank() > 0 && inliers - model.rank() < least_freedom && inliers <= detail::count(step.support)) {
+    splitter_.reject_if_wild();
+  }
   splitter_.finish(model, frame, step);
 }
 

@@ -10,7 +10,7 @@
 #include <reprocs/linalg/support_solver.hpp>
 #include <reprocs/recovery/block_fit.hpp>
 
-namespace reprocs {
+namespace reprocs::detail {
 
 /// Least squares on a support: fits a frame, in model units, on the entries that are not excluded.
 ///
@@ -20,7 +20,7 @@ class SupportFit {
  public:
   /// `prior` is the inverse variance of each coefficient relative to the noise, and may be empty.
   void prepare(const Model<Scalar>& model, const Vector<Scalar>& prior = {}) {
-    const Index blocks = detail::RowBlocks(model.channels()).size();
+    const Index blocks = RowBlocks(model.channels()).size();
     solver_.prepare(model.channels(), model.rank(), prior, model.threads);
     threads_ = model.threads;
     partial_sums_.resize(model.rank(), blocks);
@@ -41,7 +41,7 @@ class SupportFit {
   }
 
   /// The same as fit(), from the work that `block` did ahead for the frame at `position`.
-  bool adopt(const Model<Scalar>& model, const VectorView<Scalar>& values, const detail::BlockFit<Scalar>& block,
+  bool adopt(const Model<Scalar>& model, const VectorView<Scalar>& values, const BlockFit<Scalar>& block,
              Index position, Step<Scalar>& step) {
     const IndexList& excluded = block.guess(position).excluded;
     solver_.restore(model.basis, excluded, block.guess(position).gram);
@@ -55,7 +55,7 @@ class SupportFit {
   [[nodiscard]] Scalar peak() const { return peak_; }      ///< The largest |residual|.
 
   /// It holds the factor of the last fit.
-  [[nodiscard]] detail::SupportSolver<Scalar>& solver() { return solver_; }
+  [[nodiscard]] SupportSolver<Scalar>& solver() { return solver_; }
 
  private:
   using Part = Eigen::Ref<Matrix<Scalar>>;
@@ -64,38 +64,38 @@ class SupportFit {
              Step<Scalar>& step) {
     // The excluded entries are zeroed, not subtracted afterwards, so that their size costs no precision.
     Vector<Scalar>& zeroed = step.residual;
-    detail::RowBlocks(model.channels(), threads_)
+    RowBlocks(model.channels(), threads_)
         .template sum<Scalar>(step.coefficients, partial_sums_, [&](Index first, Index rows, Part part) {
           zeroed.segment(first, rows) = values.segment(first, rows);
-          for (const Index channel : detail::within(excluded, first, rows)) zeroed[channel] = 0;
-          detail::Products<Scalar>::project_vector(model.basis.middleRows(first, rows), &zeroed[first], part.data());
+          for (const Index channel : within(excluded, first, rows)) zeroed[channel] = 0;
+          Products<Scalar>::project_vector(model.basis.middleRows(first, rows), &zeroed[first], part.data());
         });
     solver_.solve(step.coefficients.data());
     return measure(values, excluded, step, [&](Index first, Index rows) {
-      detail::Products<Scalar>::expand_vector(model.basis.middleRows(first, rows), step.coefficients.data(),
-                                              &step.low_rank[first]);
+      Products<Scalar>::expand_vector(model.basis.middleRows(first, rows), step.coefficients.data(),
+                                      &step.low_rank[first]);
     });
   }
 
   /// Has `expand` fill each block of low_rank, and takes the residual while the block is still in the cache.
   template <class Expand>
   bool measure(const VectorView<Scalar>& values, const IndexList& excluded, Step<Scalar>& step, const Expand& expand) {
-    detail::RowBlocks(values.size(), threads_)
+    RowBlocks(values.size(), threads_)
         .template sum<Scalar>(total_energy_, partial_energies_, [&](Index first, Index rows, Part part) {
           expand(first, rows);
           Eigen::VectorBlock<Vector<Scalar>> residual = step.residual.segment(first, rows);
           residual = values.segment(first, rows) - step.low_rank.segment(first, rows);
-          for (const Index channel : detail::within(excluded, first, rows)) step.residual[channel] = 0;
+          for (const Index channel : within(excluded, first, rows)) step.residual[channel] = 0;
           part(0, 0) = residual.squaredNorm();
-          peaks_[first / detail::RowBlocks::block_rows] = residual.cwiseAbs().maxCoeff();
+          peaks_[first / RowBlocks::block_rows] = residual.cwiseAbs().maxCoeff();
         });
     energy_ = static_cast<double>(total_energy_(0));
     peak_ = peaks_.maxCoeff();
-    step.noise = std::sqrt(energy_ / detail::real(std::max<Index>(values.size() - detail::count(excluded), 1)));
+    step.noise = std::sqrt(energy_ / real(std::max<Index>(values.size() - count(excluded), 1)));
     return true;
   }
 
-  detail::SupportSolver<Scalar> solver_;
+  SupportSolver<Scalar> solver_;
   int threads_ = 1;
   double energy_ = 0;
   Scalar peak_ = 0;
@@ -105,4 +105,4 @@ class SupportFit {
   Vector<Scalar> peaks_;
 };
 
-}  // namespace reprocs
+}  // namespace reprocs::detail

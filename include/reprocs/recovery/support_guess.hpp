@@ -35,18 +35,17 @@ class SupportGuess {
 
   /// `values` is zero at `ignored`.
   void find_gross(const VectorView<Scalar>& values, const IndexList& ignored) {
-    const Scalar* const value = values.data();
-    const Scalar* const spread = spread_.data();
-    const Index usable = values.size() - count(ignored);
+    if (!mostly_gross(values, ignored) && measured_) return;
+    // The model does not know this frame's size, so go by its own.
+    const auto own = static_cast<Scalar>(gross_sigmas * robust_scale<Scalar>(values, count(ignored)));
+    if (!(own > wildest_)) select_beyond(values, own);
+  }
+
+  /// Finds the gross entries by the model alone, and returns whether they are the majority.
+  bool mostly_gross(const VectorView<Scalar>& values, const IndexList& ignored) {
     gross_.clear();
-    if (measured_) {
-      selector_.select([=](Index i) { return std::abs(value[i]) > gross_sigmas * spread[i]; }, gross_);
-    }
-    if (!measured_ || 2 * count(gross_) > usable) {  // The model does not know this frame's size, so go by its own.
-      const auto own = static_cast<Scalar>(gross_sigmas * robust_scale<Scalar>(values, count(ignored)));
-      if (own > wildest_) return;
-      selector_.select([=](Index i) { return std::abs(value[i]) > own + gross_sigmas * spread[i]; }, gross_);
-    }
+    if (measured_) select_beyond(values, 0);
+    return 2 * count(gross_) > values.size() - count(ignored);
   }
 
   void set_gross(const IndexList& gross) { gross_ = gross; }
@@ -80,6 +79,12 @@ class SupportGuess {
  private:
   static constexpr Scalar gross_sigmas = 5;
   static constexpr double least_persistence = 0.4;
+
+  void select_beyond(const VectorView<Scalar>& values, Scalar margin) {
+    const Scalar* const value = values.data();
+    const Scalar* const spread = spread_.data();
+    selector_.select([=](Index i) { return std::abs(value[i]) > margin + gross_sigmas * spread[i]; }, gross_);
+  }
 
   IndexList carried_;
   double persistence_ = 0;

@@ -21,7 +21,7 @@ double subspace_error(const Eigen::MatrixBase<Estimate>& estimate, const Eigen::
   const Matrix<double>& basis = estimate.template cast<double>();
   Matrix<double> outside = truth.template cast<double>();
   outside -= basis * (basis.transpose() * outside);
-  return std::sqrt(symmetric_eigen(outside.transpose() * outside).values[0]);
+  return std::sqrt(detail::symmetric_eigen(outside.transpose() * outside).values[0]);
 }
 
 /// ‖estimate − truth‖_F / ‖truth‖_F. It is 0 when the two are equal, even if both are zero.

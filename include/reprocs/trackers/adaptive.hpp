@@ -38,20 +38,15 @@ class Adaptive : public Tracker<SelfScaledRecovery<Scalar>, ResidualScale<Scalar
               .history = history_for(options),
               .first_frame = options.first_frame,
               .threads = options.threads},
-             SelfScaledRecovery<Scalar>(SelfScaledOptions{sigmas_for(options)}), {},
+             SelfScaledRecovery<Scalar>(SelfScaledOptions{detail::sigmas_for(options.sensitivity)}), {},
              Refit<Scalar>({options.memory, options.max_rank, options.patience})) {}
 
  private:
   static constexpr Index window_length = 25;
 
   static Index history_for(const Options& options) {
-    detail::require_between("max_rank", options.max_rank, 0, 1000);
+    detail::require_between("max_rank", options.max_rank, 0, detail::highest_fitted_rank);
     return std::max<Index>(200, 3 * options.max_rank + 8);
-  }
-
-  static double sigmas_for(const Options& options) {
-    detail::require_between("sensitivity", options.sensitivity, 0.01, 2.5);
-    return SelfScaledOptions{}.sigmas / options.sensitivity;
   }
 };
 

@@ -26,7 +26,7 @@ struct PaperOptions {
   double intensity = 1;                       ///< q, for ThresholdRule::intensity.
   std::optional<double> change_threshold{};   ///< ω_evals: the variance outside the basis that counts as a change.
   std::optional<double> cluster_condition{};  ///< ĝ⁺, for ReprocsCpca.
-  std::optional<Index> max_rank{};            ///< Where the ReProCS trackers stop adding directions.
+  std::optional<Index> max_rank{};            ///< The most directions that the model may have.
   StartMethod start = StartMethod::alt_proj;
   int threads = 1;
   FrameIndex first_frame = 0;
@@ -43,7 +43,9 @@ struct NorstMethod {
   using Update = RankSvd<Scalar>;
   static constexpr bool starts_updating = true;
   static constexpr double accuracy = ProjectedEnergyOptions{}.accuracy;
-  static Update update(const PaperOptions& options) { return Update({.rank = options.rank, .steps = options.steps}); }
+  static Update update(const PaperOptions& options) {
+    return Update({.rank = options.rank, .steps = options.steps, .max_rank = options.max_rank});
+  }
 };
 
 template <class Scalar>
@@ -70,7 +72,7 @@ struct SimpleMethod : NorstMethod<Scalar> {
   static constexpr bool starts_updating = false;
   static Update update(const PaperOptions& options) {
     return {ProjectionPca<Scalar>({.steps = options.steps, .directions = 1, .max_rank = options.max_rank}),
-            RankSvd<Scalar>({.rank = options.rank, .steps = 1})};
+            RankSvd<Scalar>({.rank = options.rank, .steps = 1, .max_rank = options.max_rank})};
   }
 };
 
@@ -117,17 +119,14 @@ class PaperTracker
   }
 
   static Options trained_on(Index frames, Options options) {
-    const Index needed = options.train.value_or(options.rank.value_or(1) + 1);
-    if (frames < needed) {
-      throw InvalidInput(detail::text("there are ", frames, " training frames, but at least ", needed, " are needed"));
-    }
+    detail::require_training_frames(frames, options.train.value_or(options.rank.value_or(1) + 1));
     options.train = options.train.value_or(frames);
     return options;
   }
 
   static TrainingStart<Scalar> start(Index channels, const Options& options) {
     check_sizes(channels, options.rank.value_or(1), options);
-    return TrainingStart<Scalar>({options.rank, options.train, options.start});
+    return TrainingStart<Scalar>({options.rank, options.train, options.start, options.max_rank});
   }
 
   static TrackerOptions schedule(const Options& options) {

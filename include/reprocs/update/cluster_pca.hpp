@@ -74,7 +74,7 @@ class ClusterPca {
   }
 
   void find_clusters(Model<Scalar>& model, const Window<Scalar>& window, Index frames) {
-    const SymmetricEigen spectrum = detail::coefficient_spectrum(window);
+    const detail::SymmetricEigen spectrum = detail::coefficient_spectrum(window);
     const Vector<double>& variance = spectrum.values;
     const double deleted = std::max(0.25 * model.weakest_variance * detail::sampling_shrinkage(model.rank(), frames),
                                     2 * detail::noise_edge(model.noise, model.rank(), frames));

@@ -70,13 +70,13 @@ class ProjectionPca {
 
 template <class Scalar>
 Progress ProjectionPca<Scalar>::advance(Model<Scalar>& model, const Window<Scalar>& window) {
-  using Products = detail::Products<Scalar>;
+  using Tall = detail::Products<Scalar>;
   if (detail::informative_frames(window) <= window.size() / 4 || !model.measured()) return Progress::more;
   const int threads = model.threads;
   const Index old_rank = std::min(old_rank_, model.rank());
   Matrix<Scalar> previous = model.basis.rightCols(model.rank() - old_rank);
   Matrix<Scalar> projected = window.residuals();  // D = (I - P_* P_*ᵀ) L̂.
-  Products::add_product(previous, window.coefficients().bottomRows(previous.cols()), 1, projected, threads);
+  Tall::add_product(previous, window.coefficients().bottomRows(previous.cols()), 1, projected, threads);
 
   const Index room =
       std::max<Index>(std::min(options_.max_rank.value_or(model.channels() / 2), model.channels()) - old_rank, 0);
@@ -95,7 +95,7 @@ Progress ProjectionPca<Scalar>::advance(Model<Scalar>& model, const Window<Scala
   const bool comparable = previous.cols() == found.size() && !model.rank_capped;
   detail::project_out<Scalar>(found.basis, previous, threads);
   if (!steps_.finish_step(options_.steps, comparable ? static_cast<double>(previous.norm()) : 1)) return Progress::more;
-  Products::add_product(found.basis, found.coefficients, -1, projected, threads);
+  Tall::add_product(found.basis, found.coefficients, -1, projected, threads);
   detail::measure_remainder(model, window, projected, model.weakest_variance / 2, threads);
   if (model.weakest_variance == 0 && found.size() > 0) model.weakest_variance = found.variances.minCoeff();
   return Progress::done;

@@ -7,6 +7,7 @@
 #include <reprocs/linalg/principal_axes.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
 #include <reprocs/linalg/residual_probe.hpp>
+#include <reprocs/linalg/small_cholesky.hpp>
 #include <reprocs/update/running_regression.hpp>
 
 namespace reprocs::detail {

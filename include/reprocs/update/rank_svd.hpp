@@ -14,19 +14,21 @@
 namespace reprocs {
 
 struct RankSvdOptions {
-  std::optional<Index> rank{};   ///< r, as an upper limit. By default a third of the channels or of the window.
-  std::optional<Index> steps{};  ///< K. By default, until a step no longer gains.
-  double tolerance = 0.02;       ///< The error of each SVD, as a share of the turn that it makes.
+  std::optional<Index> rank{};      ///< r, as an upper limit. By default a third of the channels or of the window.
+  std::optional<Index> steps{};     ///< K. By default, until a step no longer gains.
+  double tolerance = 0.02;          ///< The error of each SVD, as a share of the turn that it makes.
+  std::optional<Index> max_rank{};  ///< Lowers the default of `rank`.
 
   void validate() const {
     detail::require_between("rank", rank, 1, max_held_frames);
     detail::require_between("steps", steps, 1, detail::max_steps);
+    detail::require_between("max_rank", max_rank, 1, max_held_frames);
     detail::require_positive("tolerance", tolerance);
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(rank, steps, tolerance);
+    archive(rank, steps, tolerance, max_rank);
     validate();
   }
 };
@@ -44,6 +46,11 @@ class RankSvd {
   RankSvd() = default;
   explicit RankSvd(const Options& options) : options_(options) { options.validate(); }
 
+  void require(Index rank, Index window, Index /*history*/) const {
+    if (window > rank) return;
+    throw InvalidOption(detail::text("window is ", window, ", but must be more than the rank, which is ", rank));
+  }
+
   void begin(Model<Scalar>& /*model*/, const Window<Scalar>& /*window*/, const Change& /*change*/) { steps_.restart(); }
 
   Progress advance(Model<Scalar>& model, const Window<Scalar>& window);
@@ -57,7 +64,7 @@ class RankSvd {
   }
 
  private:
-  using Products = detail::Products<Scalar>;
+  using Tall = detail::Products<Scalar>;
 
   /// How many of the basis's directions carry more than noise in this window.
   static Index excited(const Model<Scalar>& model, const Vector<double>& variances, Index frames) {
@@ -71,25 +78,25 @@ class RankSvd {
 
   /// Replaces the basis with the window's top `rank` directions, and sets `remainder` to what they leave of L̂.
   /// Returns the angle turned.
-  double turn_basis(Model<Scalar>& model, const Window<Scalar>& window, const SymmetricEigen& spectrum, Index rank,
-                    Matrix<Scalar>& remainder) const {
+  double turn_basis(Model<Scalar>& model, const Window<Scalar>& window, const detail::SymmetricEigen& spectrum,
+                    Index rank, Matrix<Scalar>& remainder) const {
     const int threads = model.threads;
     const double frames = detail::real(detail::informative_frames(window));
     const Matrix<Scalar> axes = detail::narrowed<Scalar>(spectrum.vectors.leftCols(rank));
-    const Matrix<Scalar> coefficients = Products::inner(axes, window.coefficients());
+    const Matrix<Scalar> coefficients = Tall::inner(axes, window.coefficients());
     const Vector<double> variances = spectrum.values.head(rank);
 
     // Pᵀ L̂ is known, so one step of subspace iteration is P + E A⁺: a single product with the window.
     const Vector<Scalar> weights = (frames * variances).cwiseInverse().template cast<Scalar>();
     const Matrix<Scalar> turn =
-        Products::outer(window.residuals(), Matrix<Scalar>(weights.asDiagonal() * coefficients), threads);
+        Tall::outer(window.residuals(), Matrix<Scalar>(weights.asDiagonal() * coefficients), threads);
     const double movement = rank > 0 ? static_cast<double>(turn.colwise().norm().maxCoeff()) : 0;
     Matrix<Scalar> basis = turn;
-    Products::add_product(model.basis, axes, 1, basis, threads);
+    Tall::add_product(model.basis, axes, 1, basis, threads);
     orthonormalize(basis, threads);
 
     remainder = window.residuals();
-    Products::add_product(turn, coefficients, -1, remainder, threads);
+    Tall::add_product(turn, coefficients, -1, remainder, threads);
     // A further step would turn the basis by at most this share of the first.
     const double unexplained =
         static_cast<double>(remainder.squaredNorm()) / frames + spectrum.values.tail(model.rank() - rank).sum();
@@ -103,7 +110,7 @@ class RankSvd {
         remainder, std::move(basis),
         {.wanted = rank, .tolerance = options_.tolerance * std::min(movement, 1.0), .threads = threads});
     found.keep_incoherent(Vector<Scalar>::Zero(model.channels()));
-    Products::add_product(found.basis, found.coefficients, -1, remainder, threads);
+    Tall::add_product(found.basis, found.coefficients, -1, remainder, threads);
     model.basis = std::move(found.basis);
     model.variances = found.variances * (detail::real(window.size()) / frames);
     return movement;
@@ -118,7 +125,7 @@ class RankSvd {
     const detail::Directions<Scalar> found = detail::significant_directions(
         model, window, remainder, {.wanted = room, .floor = least_new_variance(model), .threads = model.threads});
     if (found.size() == 0) return false;
-    Products::add_product(found.basis, found.coefficients, -1, remainder, model.threads);
+    Tall::add_product(found.basis, found.coefficients, -1, remainder, model.threads);
     detail::append_directions(model.basis, found.basis, model.threads);
     model.variances = detail::concatenated(model.variances, found.variances);
     return true;
@@ -135,8 +142,9 @@ Progress RankSvd<Scalar>::advance(Model<Scalar>& model, const Window<Scalar>& wi
   if (frames <= model.rank() || frames < window.size() / 4 || !model.measured())
     return Progress::more;  // Too little to learn from.
 
-  SymmetricEigen spectrum = detail::coefficient_spectrum(window);
-  const Index limit = options_.rank.value_or(std::max(std::min(model.channels(), window.length()) / 3, model.rank()));
+  detail::SymmetricEigen spectrum = detail::coefficient_spectrum(window);
+  const Index usual = std::max(std::min(model.channels(), window.length()) / 3, model.rank());
+  const Index limit = options_.rank.value_or(std::min(usual, options_.max_rank.value_or(usual)));
   const Index rank = std::min(limit, excited(model, spectrum.values, frames));
   if (2 * rank < model.rank() && steps_.taken() == 0 && !skipped_) {  // Perhaps just a frozen feed: wait once.
     skipped_ = true;

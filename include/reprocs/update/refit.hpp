@@ -22,7 +22,7 @@ struct RefitOptions {
 
   void validate() const {
     detail::require_between("memory", memory, 10, 1'000'000'000);
-    detail::require_between("max_rank", max_rank, 0, 1000);
+    detail::require_between("max_rank", max_rank, 0, detail::highest_fitted_rank);
     detail::require_between("patience", patience, 50, 1'000'000'000);
   }
 
@@ -46,6 +46,10 @@ class Refit {
   Refit() = default;
   explicit Refit(const Options& options) : options_(options) { options.validate(); }
 
+  void require(Index /*rank*/, Index window, Index history) const {
+    detail::require_between("history", history, 2 * window, 4096);
+  }
+
   void begin(Model<Scalar>& model, const Window<Scalar>& window, const Change& change);
 
   Progress advance(Model<Scalar>& model, const Window<Scalar>& window);
@@ -62,8 +66,8 @@ class Refit {
 
  private:
   static constexpr int most_retries = 6;
+
   void watch(const Window<Scalar>& window) {
-    detail::require_between("history", window.history().capacity(), 2 * window.length(), 4096);
     if (!detail::lists_channels(stale_, window.channels())) stale_.clear();
     watch_.observe(window);
   }

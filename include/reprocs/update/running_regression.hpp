@@ -10,6 +10,7 @@
 #include <reprocs/core/window.hpp>
 #include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/principal_axes.hpp>
+#include <reprocs/linalg/small_cholesky.hpp>
 #include <reprocs/linalg/window_statistics.hpp>
 
 namespace reprocs::detail {
@@ -22,16 +23,6 @@ Matrix<double> regressors(const Model<Scalar>& model, const Window<Scalar>& wind
       model.variances.cwiseSqrt().cwiseInverse().asDiagonal() * window.coefficients().template cast<double>();
   for (Index t = 0; t < window.size(); ++t) rows(model.rank(), t) = window.record(t).inliers > 0 ? 1 : 0;
   return rows;
-}
-
-/// (positive definite)⁻¹.
-inline Matrix<double> small_inverse(const Matrix<double>& gram) {
-  SmallCholesky<double> cholesky(gram.rows());
-  cholesky.matrix().topLeftCorner(gram.rows(), gram.cols()) = gram;
-  Matrix<double> inverse = Matrix<double>::Identity(gram.rows(), gram.cols());
-  if (!cholesky.factor(0)) return 0 * inverse;
-  for (Index j = 0; j < inverse.cols(); ++j) cholesky.solve(inverse.col(j).data());
-  return inverse;
 }
 
 /// Learning at rest: recursive least squares of the residuals on the coefficients, a block of frames at a time.

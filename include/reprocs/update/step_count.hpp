@@ -27,7 +27,7 @@ class StepCount {
     const bool stalled = taken_ >= 4 && movement > 0.9 * earlier_movement_;
     earlier_movement_ = std::exchange(last_movement_, movement);
     if (steps) return taken_ >= *steps;
-    return taken_ >= most_steps || stalled || (taken_ >= 2 && movement < settled_movement);
+    return taken_ >= automatic_limit || stalled || (taken_ >= 2 && movement < settled_movement);
   }
 
   template <class Archive>
@@ -37,7 +37,7 @@ class StepCount {
   }
 
  private:
-  static constexpr Index most_steps = 12;
+  static constexpr Index automatic_limit = 12;
   static constexpr double settled_movement = 1e-6;
 
   Index taken_ = 0;

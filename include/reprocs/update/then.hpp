@@ -16,6 +16,11 @@ class Then {
   Then() = default;
   Then(First first, Second second) : first_(std::move(first)), second_(std::move(second)) {}
 
+  void require(Index rank, Index window, Index history) const {
+    if constexpr (DemandingUpdate<First>) first_.require(rank, window, history);
+    if constexpr (DemandingUpdate<Second>) second_.require(rank, window, history);
+  }
+
   void begin(Model<Scalar>& model, const Window<Scalar>& window, const Change& change) {
     first_done_ = false;
     change_ = change;

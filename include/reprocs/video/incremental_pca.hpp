@@ -64,7 +64,7 @@ inline void add_to_basis(Model<float>& model, const Plane& frame, double weight)
   const double least = std::max(1.0, 1e-5 * std::max(model.variances[0], weight * gram(rank, rank)));
   Vector<double> spread(rank + 1);
   spread << ((1 - weight) * model.variances).cwiseMax(least).cwiseSqrt(), std::sqrt(weight);
-  const SymmetricEigen eigen = symmetric_eigen(spread.asDiagonal() * gram * spread.asDiagonal());
+  const detail::SymmetricEigen eigen = detail::symmetric_eigen(spread.asDiagonal() * gram * spread.asDiagonal());
   model.variances = eigen.values.head(rank).cwiseMax(least / 2);
   const Matrix<double> rotation =
       spread.asDiagonal() * eigen.vectors.leftCols(rank) * model.variances.cwiseSqrt().cwiseInverse().asDiagonal();
