@@ -1,6 +1,8 @@
 #include "app.hpp"
 
+#include <algorithm>
 #include <new>
+#include <string>
 
 #include "messages.hpp"
 #include "signals.hpp"
@@ -28,7 +30,9 @@ int run_app(CLI::App& app, int argc, char** argv) {
   } catch (const UsageError& error) {
     return fail_with(bad_usage_status, error.what());
   } catch (const InvalidOption& error) {
-    return fail_with(bad_usage_status, error.what());
+    std::string message = error.what();
+    std::replace(message.begin(), message.end(), '_', '-');  // The library's max_rank is the command's max-rank.
+    return fail_with(bad_usage_status, message);
   } catch (const std::bad_alloc&) {
     return fail_with(bad_data_status, "out of memory");
   } catch (const Interrupted& error) {

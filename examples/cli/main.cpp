@@ -24,7 +24,11 @@ namespace {
 int main(int argc, char** argv) {
   CLI::App app("Robust subspace tracking: splits a stream into its low-rank part and its outliers.", "reprocs");
   app.set_version_flag("--version", "reprocs " REPROCS_VERSION);
-  app.require_subcommand(1);
+  app.require_subcommand(0, 1);
+  app.callback([&app] {  // It runs after the check for unknown words, whose message says more.
+    if (app.get_subcommands().empty())
+      throw reprocs::cli::UsageError("give a subcommand: track, video or demo; or --help");
+  });
   reprocs::cli::add_track_command(app);
   CLI::App* video = app.add_subcommand("video", "Separate what moves in a video from its background");
   video->set_help_flag();

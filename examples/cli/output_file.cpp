@@ -1,14 +1,19 @@
 #include "output_file.hpp"
 
+#include <algorithm>
 #include <cerrno>
+#include <climits>
+#include <fstream>
 #include <random>
 #include <system_error>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "messages.hpp"
+#include "signals.hpp"
 
 namespace reprocs::cli {
 namespace {
@@ -16,6 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t output_buffer_bytes = 1 << 18;
+constexpr int stall_milliseconds = 2000;
 constexpr mode_t new_file_mode = 0666;
 
 /// With links followed, so that a link is written through and not replaced.
@@ -98,6 +104,7 @@ OutputFile::OutputFile(const std::string& path, Mode mode) : name_(path == "-" ?
     descriptor_ = dup(STDOUT_FILENO);
   } else if (mode == Mode::append || is_special_file(path)) {
     descriptor_ = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND, new_file_mode);
+    continues_ = !is_special_file(path) && lseek(descriptor_, 0, SEEK_END) > 0;
   } else {
     descriptor_ = open(staged_.emplace(path).path().c_str(), O_WRONLY);
   }
@@ -115,12 +122,20 @@ void OutputFile::write(std::string_view bytes) {
   }
 }
 
+void OutputFile::write_heading(const std::string& bytes) {
+  if (!continues_) return write(bytes);
+  std::string found(bytes.size(), '\0');
+  std::ifstream(name_, std::ios::binary).read(found.data(), static_cast<std::streamsize>(found.size()));
+  if (found != bytes) throw DataError("cannot add to ", name_, ", which has other columns; name a new file");
+}
+
 void OutputFile::flush() {
   write_through(buffer_);
   buffer_.clear();
 }
 
 void OutputFile::rewrite_start(std::string_view bytes) {
+  if (continues_) throw DataError("cannot add to the array ", name_, "; name a new file, or write text");
   flush();
   if (lseek(descriptor_, 0, SEEK_SET) != 0) {
     fail();
@@ -138,7 +153,15 @@ void OutputFile::commit() {
 
 void OutputFile::write_through(std::string_view bytes) {
   while (!bytes.empty() && !reader_gone_) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    // Once asked to stop, it must not wait for ever on a reader that has stalled.
+    pollfd request{descriptor_, POLLOUT, 0};
+    if (stop_requested() && poll(&request, 1, stall_milliseconds) == 0) {
+      note("nothing is reading " + name_ + ", so the rest of it is dropped");
+      reader_gone_ = true;
+      return;
+    }
+    const std::size_t size = stop_requested() ? std::min<std::size_t>(bytes.size(), PIPE_BUF) : bytes.size();
+    const ssize_t written = ::write(descriptor_, bytes.data(), size);
     if (written >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(written));
     } else if (errno == EPIPE) {
@@ -155,6 +178,9 @@ void require_distinct(const std::string& input, const std::vector<NamedPath>& ou
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
     if (output->path.empty()) {
       continue;
+    }
+    if (output->path.starts_with("--")) {
+      throw UsageError(output->option, " needs a file, but is followed by ", output->path);
     }
     if (overwrites(output->path, input)) {
       throw UsageError(output->option, ' ', output->path, " would overwrite the input");

@@ -39,6 +39,8 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+  /// Writes what a file begins with. One that is being added to must begin so already.
+  void write_heading(const std::string& bytes);
   void flush();
   /// Writes over the first bytes of a file, for a header that counts what follows.
   void rewrite_start(std::string_view bytes);
@@ -55,6 +57,7 @@ class OutputFile {
   std::optional<StagedFile> staged_;
   std::string buffer_;
   int descriptor_ = -1;
+  bool continues_ = false;  // It is a file that already holds something.
   bool reader_gone_ = false;
 };
 

@@ -143,7 +143,8 @@ class VideoRun {
   VideoSink* open(const NamedPath& output, VideoSink::Quality quality) {
     if (output.path.empty()) return nullptr;
     const double stated = source_.frame_rate().value_or(25);
-    return &sinks_.emplace_back(output, quality, job_.frame_rate.value_or(std::min(stated, 1000.0)));
+    return &sinks_.emplace_back(output, quality, job_.frame_rate.value_or(std::min(stated, 1000.0)),
+                                subtractor_.frames());
   }
 
   void take(const cv::Mat& frame) {

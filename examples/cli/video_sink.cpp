@@ -30,11 +30,12 @@ bool holds_depth(const std::string& extension, int depth) {
 
 }  // namespace
 
-VideoSink::VideoSink(const NamedPath& output, Quality quality, double frame_rate)
+VideoSink::VideoSink(const NamedPath& output, Quality quality, double frame_rate, std::int64_t earlier)
     : path_(output.path),
       extension_(lower_extension(path_)),
       codec_(codec_for(extension_, quality)),
       frame_rate_(frame_rate),
+      earlier_(earlier),
       images_(NumberedPath::parse(path_)) {
   if (images_ ? !cv::haveImageWriter(path_) : codec_.empty()) {
     throw UsageError(output.option, ' ', path_,
@@ -62,7 +63,7 @@ void VideoSink::write_image(const cv::Mat& frame) {
     throw DataError("cannot write ", path_, ": OpenCV cannot store ", cv::typeToString(frame.type()), " frames as ",
                     extension_, "; try .png");
   }
-  OutputFile file(images_->at(frames_).string());
+  OutputFile file(images_->at(earlier_ + frames_).string());
   file.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   file.commit();
 }

@@ -17,7 +17,8 @@ class VideoSink {
  public:
   enum class Quality { lossless, compact };
 
-  VideoSink(const NamedPath& output, Quality quality, double frame_rate);
+  /// Images are numbered on from the `earlier` frames of a resumed model, so that theirs are not replaced.
+  VideoSink(const NamedPath& output, Quality quality, double frame_rate, std::int64_t earlier);
 
   /// `white` scales a deep frame for a format that holds only 8 bits.
   void write(const cv::Mat& frame, double white);
@@ -33,6 +34,7 @@ class VideoSink {
   std::string extension_;
   std::string codec_;
   double frame_rate_;
+  std::int64_t earlier_;
   std::int64_t frames_ = 0;
   std::optional<NumberedPath> images_;
   std::optional<StagedFile> video_;

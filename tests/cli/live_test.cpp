@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <thread>
@@ -15,6 +16,13 @@ class Live : public Plant {
   void lead_in(Process& process, Index count) {
     process.send(header() + csv(0, count));
     for (Index line = 0; line <= count; ++line) process.next_line();
+  }
+
+  bool state_appears() {
+    for (int tries = 0; tries < 6000 && !files().contains("model"); ++tries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    return files().contains("model");
   }
 
   /// The number of rows that the saved state has seen, found from where it puts the spike.
@@ -87,13 +95,40 @@ TEST_F(Live, ARestartAddsToTheLogOfEvents) {
   EXPECT_THAT(digest(get("log.jsonl")), ElementsAre("400 outlier pump7", "500 outlier pump3"));
 }
 
+TEST_F(Live, ARestartAddsToItsTablesOrRefuses) {
+  track("- --state model --filled log.csv --sparse s.npy", header() + csv(0, 300));
+  track("- --state model --filled log.csv", header() + csv(300, 310));
+  track("- --state model --filled log.csv", csv(310, 320));
+  EXPECT_EQ(lines_of(get("log.csv")).size(), 321U);
+  EXPECT_THAT(load("log.csv").values, SameAs(Matrix<double>(observed.topRows(320))));
+  EXPECT_THAT(run("track - --state model --sparse s.npy", csv(320, 330)).err, HasSubstr("cannot add to the array"));
+  std::reverse(order.begin(), order.end());
+  EXPECT_THAT(run("track - --state model --filled log.csv", header() + csv(320, 330)).err, HasSubstr("other columns"));
+  EXPECT_EQ(load("log.csv").values.rows(), 320);
+  EXPECT_EQ(load("s.npy").values.rows(), 300);
+}
+
+TEST_F(Live, AChannelIsLeftEmptyUntilItHasAValue) {
+  observed.col(5).head(350).setConstant(std::nan(""));
+  const Outcome first = run("track - --state model --filled log.csv", header() + csv(0, 300));
+  EXPECT_THAT(first.err, HasSubstr("\"pump5\""));
+  track("- --state model --filled log.csv", csv(300, rows));
+  const Matrix<double> filled = load("log.csv").values;
+  EXPECT_TRUE(filled.col(5).head(350).array().isNaN().all());
+  EXPECT_EQ(filled.array().isNaN().count(), 350);
+}
+
+TEST_F(Live, ASignalIsObeyedWhileTheReaderIsStalled) {
+  Process process(path("."), "track - --state model --low-rank - < plant.csv");
+  process.next_line();  // The rest is more than a pipe holds.
+  process.signal(SIGTERM);
+  EXPECT_TRUE(state_appears());
+}
+
 TEST_F(Live, ASilentStreamIsSavedToo) {
   Process process(path("."), "track - --state model --save-every 0.3 --scores -");
   lead_in(process, 300);
-  for (int tries = 0; tries < 6000 && !files().contains("model"); ++tries) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
-  EXPECT_TRUE(files().contains("model"));
+  EXPECT_TRUE(state_appears());
 }
 
 TEST_F(Live, AKillDuringASaveLeavesAWholeState) {

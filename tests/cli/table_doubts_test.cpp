@@ -30,6 +30,8 @@ TEST_F(TableDoubts, ANumberWithTwoReadingsNeedsAnOption) {
   EXPECT_EQ(parse(text, {.decimal = '.'}).values(0, 0), 1234);
   EXPECT_EQ(parse(text, {.decimal = ','}).values(0, 0), 1.234);
   EXPECT_THAT(refusal("a;b\n1.234;5\n"), HasSubstr("--decimal"));
+  EXPECT_THAT(refusal("a\tb\n1.003\t5\n996\t4\n998\t5\n"), HasSubstr("--decimal"));
+  EXPECT_EQ(parse("a\tb\n1.003\t500\n2.996\t400\n").values(0, 0), 1.003);
   EXPECT_EQ(parse("a,b\n1.234,5\n").values(0, 0), 1.234);
 }
 
@@ -60,6 +62,7 @@ TEST_F(TableDoubts, ABadCellIsNamedWithItsLineAndColumn) {
     EXPECT_THAT(refusal("a,b\n\n1,2\n3," + cell + "\n5,6\n"),
                 AllOf(HasSubstr("line 4, column 2"), HasSubstr("\"b\""), HasSubstr('"' + cell + '"')));
   }
+  EXPECT_THAT(refusal("time,a,b\n10:00,ERR,ERR\n10:01,1,2\n"), HasSubstr("line 2, column 2"));
   EXPECT_THAT(refusal("a,b\n1,2\n#DIV/0!,4\n"), HasSubstr("line 3, column 1"));
   EXPECT_THAT(refusal("1,x,3\n4,5,6\n7,8,9\n"), HasSubstr("line 1, column 2"));
   EXPECT_THAT(refusal("n,a\n\"x\ny\",1\nz,?\n"), HasSubstr("line 4, column 2"));

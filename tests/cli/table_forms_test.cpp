@@ -34,6 +34,8 @@ TEST_F(TableForms, EveryWayOfSavingGivesTheSameValuesAndNames) {
            "time,a,b,note,c\n10:00,1234.5,-2,\"x, \"\"y\"\"\nz\",0.25\n,,,,\n10:01,7,,,0.001\n10:02,-0.5,12,ok,3\n",
            ",a,b,c\n0,1234.5,-2,0.25\n1,7,,0.001\n2,-0.5,12,3\n",
            "\"a\" \"b\" \"c\"\n\"r1\" 1234.5 -2 0.25\n\"r2\" 7 NA 0.001\n\"r3\" -0.5 12 3\n",
+           "\"a\"\t\"b\"\t\"c\"\n\"1\"\t1234.5\t-2\t0.25\n\"2\"\t7\t<NA>\t0.001\n\"3\"\t-0.5\t12\t3\n",
+           "year,month,day,a,b,c\n2026,1,31,1234.5,-2,0.25\n2026,2,1,7,#NV,0.001\n2026,2,2,-0.5,12,3\n",
        }) {
     SCOPED_TRACE(text);
     const Table table = parse(text);
@@ -76,6 +78,18 @@ TEST_F(TableForms, ADateAndATimeOfDayMakeOneTimestamp) {
   const Table table = parse("site;day;clock;a\nx;01.03.2026;10:00:00;1,5\nx;01.03.2026;10:00:01;2,5\n");
   EXPECT_THAT(table.text[1], ElementsAre("x", "01.03.2026", "10:00:01"));
   EXPECT_EQ(table.layout.timestamp(table.text[1]), "01.03.2026 10:00:01");
+}
+
+TEST_F(TableForms, ATimestampIsPreferredToAnIndexOrAnAddress) {
+  const Table table = parse(",host,when,a\n0,10.0.0.12,2026-03-01 10:00,1.5\n1,10.0.0.12,2026-03-01 10:01,2\n");
+  EXPECT_EQ(table.layout.timestamp(table.text[1]), "2026-03-01 10:01");
+}
+
+TEST_F(TableForms, ADecimalCommaMayShowItselfLate) {
+  std::string text = "a;b\n";
+  for (int row = 0; row < 2000; ++row) text += "1;2\n";
+  EXPECT_THAT(parse(text + "1,25;2\n1,234;2\n").values.bottomRows(2), SameAs(Matrix<double>{{1.25, 2}, {1.234, 2}}));
+  EXPECT_EQ(parse("a;b\n2,092E+01;1,000E-01\n").values(0, 0), 20.92);
 }
 
 TEST_F(TableForms, ATableCanBeTransposed) {

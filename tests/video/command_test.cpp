@@ -95,8 +95,8 @@ TEST_F(VideoCommand, ResumesFromItsState) {
   ASSERT_EQ(run("in --frames 8 --state s"), 0);
   for (int number = 1; number <= 8; ++number) std::filesystem::remove(path(concat("in/f", number, ".png")));
   ASSERT_EQ(run("in --state s --mask out/%d.png"), 0);
-  EXPECT_TRUE(alike(picture("out/1.png"), masks[8]));
-  EXPECT_TRUE(alike(picture("out/4.png"), masks[11]));
+  EXPECT_TRUE(alike(picture("out/9.png"), masks[8]));
+  EXPECT_TRUE(alike(picture("out/12.png"), masks[11]));
   expect_failure(2, "in --state s --rank 2", "--rank");
   put("s", get("s").substr(0, 999));
   expect_failure(1, "in --state s", "cannot resume from s");

@@ -47,7 +47,8 @@ std::optional<double> parse_local_number(std::string_view cell, const Dialect& d
   if (!negative) take_prefix(rest, {"+"});
 
   std::string plain(take_digits(rest));
-  const bool may_group = !plain.empty() && plain.size() <= 3 && plain.front() != '0';
+  const bool may_group =
+      !plain.empty() && plain.size() <= 3 && plain.front() != '0' && rest.find_first_of("eE") == std::string_view::npos;
   const std::string_view other_mark = dialect.decimal == '.' ? "," : ".";
   while (may_group && (take_prefix(rest, {" ", "'", no_break_space, narrow_space}) ||
                        (dialect.decimal_known && take_prefix(rest, {other_mark})))) {
@@ -71,7 +72,8 @@ std::optional<double> parse_local_number(std::string_view cell, const Dialect& d
 }
 
 bool is_gap(std::string_view cell) {
-  constexpr std::array<std::string_view, 9> words{"", "na", "nan", "-nan", "n/a", "#n/a", "null", "none", "-"};
+  constexpr std::array<std::string_view, 11> words{"",    "<na>", "#nv",  "na",   "nan", "-nan",
+                                                   "n/a", "#n/a", "null", "none", "-"};
   return std::find(words.begin(), words.end(), lower_case(trimmed(cell))) != words.end();
 }
 
@@ -85,6 +87,13 @@ bool begins_comment(std::string_view cell, bool whole_row) {
 }
 
 bool has_digit(std::string_view cell) { return cell.find_first_of(decimal_digits) != std::string_view::npos; }
+
+bool looks_like_timestamp(std::string_view cell) {
+  const auto digits = std::count_if(cell.begin(), cell.end(), [](char each) { return each >= '0' && each <= '9'; });
+  const bool starts_with_digit = has_digit(cell.substr(0, 1));
+  const bool is_address = std::count(cell.begin(), cell.end(), '.') == 3 && digits + 3 == std::ssize(cell);
+  return digits >= 3 && !is_address && cell.find_first_of(starts_with_digit ? "-/:.T " : ":") != std::string_view::npos;
+}
 
 std::string_view trimmed(std::string_view cell) {
   while (take_prefix(cell, {" ", "\t", no_break_space})) {

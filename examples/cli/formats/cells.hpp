@@ -36,6 +36,9 @@ bool begins_comment(std::string_view cell, bool whole_row);
 
 bool has_digit(std::string_view cell);
 
+/// A date, a time of day, or both.
+bool looks_like_timestamp(std::string_view cell);
+
 /// Without the spaces around it, no-break spaces included.
 std::string_view trimmed(std::string_view cell);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <initializer_list>
 #include <string>
 
@@ -14,7 +15,7 @@ namespace {
 using Words = std::initializer_list<std::string_view>;
 
 bool names_the_time(const std::string& name) {
-  const Words words{"time", "timestamp", "date", "datetime", "epoch"};
+  const Words words{"time", "timestamp", "date", "datetime", "epoch", "year", "month", "day", "hour", "minute"};
   return std::find(words.begin(), words.end(), name) != words.end();
 }
 
@@ -26,16 +27,11 @@ bool mentions_time(const std::string& name) {
 }
 
 bool may_name_an_index(const std::string& name) {
-  const Words words{"",    "#",   "t",    "ts",    "id",    "idx",    "index", "unnamed", "n",    "no",
-                    "row", "seq", "step", "frame", "cycle", "sample", "year",  "day",     "hour", "seconds"};
+  const Words words{"",     "#",   "t",    "ts",      "id",     "idx",   "index",   "unnamed",
+                    "n",    "no",  "row",  "seq",     "step",   "frame", "cycle",   "sample",
+                    "year", "day", "hour", "seconds", "millis", "ms",    "elapsed", "record"};
   const std::string_view before_unit = trimmed(std::string_view(name).substr(0, name.find_first_of("([:")));
   return std::find(words.begin(), words.end(), before_unit) != words.end();
-}
-
-bool looks_like_timestamp(std::string_view cell) {
-  const auto digits = std::count_if(cell.begin(), cell.end(), [](char each) { return each >= '0' && each <= '9'; });
-  const bool starts_with_digit = has_digit(cell.substr(0, 1));
-  return digits >= 3 && cell.find_first_of(starts_with_digit ? "-/:.T " : ":") != std::string_view::npos;
 }
 
 /// One number, with a currency sign or a bracket before it, or a unit or a sign after it.
@@ -68,7 +64,9 @@ ColumnKind sensor_or_clock(const std::string& name, const std::vector<double>& v
   const bool onward = never_turns_back(values);
   if (names_the_time(name) || (mentions_time(name) && onward)) return ColumnKind::named_clock;
   if (may_name_an_index(name) && (steady || (leads && onward))) return ColumnKind::named_clock;
-  return leads && steady && values.size() >= 5 ? ColumnKind::counter : ColumnKind::readings;
+  const bool always_rises =
+      values.size() >= 100 && std::adjacent_find(values.begin(), values.end(), std::greater_equal()) == values.end();
+  return leads && (steady || always_rises) && values.size() >= 5 ? ColumnKind::counter : ColumnKind::readings;
 }
 
 std::vector<double> column_values(const std::vector<Record>& rows, std::size_t column, const Dialect& dialect) {
@@ -123,7 +121,7 @@ void explain_column(const Layout& layout, const std::vector<Record>& rows, std::
                      name);
   }
   note(kind == ColumnKind::text
-           ? concat("column ", name, " holds text such as ", cell, ", so it is not tracked")
+           ? concat("column ", name, " holds text such as ", cell, ", so it is not tracked unless --columns names it")
            : concat("column ", name, " is a time or an index, so it is not tracked; --no-time makes it a channel"));
 }
 

@@ -34,6 +34,22 @@ std::vector<bool> chosen_columns(const std::vector<std::string>& names, const st
   return chosen;
 }
 
+/// The first column of timestamps, with the next if that adds the time of day. Failing that, the first clock or index.
+std::vector<std::size_t> find_time_columns(const std::vector<ColumnKind>& kinds, const std::vector<Record>& rows) {
+  auto found = std::find(kinds.begin(), kinds.end(), ColumnKind::timestamps);
+  if (found == kinds.end()) found = std::find(kinds.begin(), kinds.end(), ColumnKind::named_clock);
+  if (found == kinds.end()) return {};
+  const auto column = static_cast<std::size_t>(found - kinds.begin());
+  const bool followed = column + 1 < kinds.size() && kinds[column + 1] == ColumnKind::timestamps;
+  if (followed && rows.front().cells[column].find(':') == std::string::npos) return {column, column + 1};
+  return {column};
+}
+
+void require_untracked(const std::string& name, const Layout& saved) {
+  if (std::find(saved.channel_names.begin(), saved.channel_names.end(), name) == saved.channel_names.end()) return;
+  throw UsageError("the saved state tracks ", in_quotes(name), ", so it cannot be left out; name a new state file");
+}
+
 /// Which columns would be channels if there were no saved state. It also finds the time columns.
 std::vector<bool> find_channels(Layout& layout, const std::vector<Record>& rows, const ReadOptions& options) {
   const std::vector<std::string> names = column_names(layout);
@@ -44,6 +60,7 @@ std::vector<bool> find_channels(Layout& layout, const std::vector<Record>& rows,
   const bool seeks_time = options.time.empty() && !options.no_time;
 
   std::vector<bool> channels(names.size());
+  std::vector<ColumnKind> kinds;
   for (std::size_t column = 0; column < names.size(); ++column) {
     const bool left_out = dropped[column] || timed[column] || (!options.columns.empty() && !picked[column]);
     const bool decided = left_out || picked[column];
@@ -52,12 +69,11 @@ std::vector<bool> find_channels(Layout& layout, const std::vector<Record>& rows,
     if (!decided && !options.saved)
       explain_column(layout, rows, column, counts_time && !seeks_time ? ColumnKind::readings : kind);
     channels[column] = decided ? !left_out : kind == ColumnKind::readings || (counts_time && !seeks_time);
-
-    std::vector<std::size_t>& times = layout.time_columns;
-    const bool first_time = times.empty() && (kind == ColumnKind::timestamps || kind == ColumnKind::named_clock);
-    const bool time_of_day = times.size() == 1 && times[0] + 1 == column && kind == ColumnKind::timestamps;
-    if (timed[column] || (seeks_time && !channels[column] && (first_time || time_of_day))) times.push_back(column);
+    if (left_out && options.saved) require_untracked(names[column], *options.saved);
+    if (timed[column]) layout.time_columns.push_back(column);
+    kinds.push_back(channels[column] ? ColumnKind::readings : kind);
   }
+  if (seeks_time) layout.time_columns = find_time_columns(kinds, rows);
   return channels;
 }
 

@@ -15,6 +15,25 @@ constexpr Dialect with_comma{.decimal = ',', .decimal_known = true};
 
 bool may_be_number(const std::string& cell) { return parse_number(cell, with_point) || parse_number(cell, with_comma); }
 
+/// A cell such as 1.003 in a column that also holds several such as 996.
+std::optional<Line> grouped_among_whole(const std::vector<Record>& records) {
+  std::map<std::size_t, int> whole;
+  for (const Record& record : records) {
+    for (std::size_t column = 0; column < record.cells.size(); ++column) {
+      const std::string& cell = record.cells[column];
+      if (cell.size() == 3 && cell.find_first_not_of("0123456789") == std::string::npos) ++whole[column];
+    }
+  }
+  for (const Record& record : records) {
+    for (const auto& [column, count] : whole) {
+      if (count < 2 || column >= record.cells.size()) continue;
+      const std::string& cell = record.cells[column];
+      if (parse_number(cell, with_point) != parse_number(cell, with_comma)) return Line{record.line, cell};
+    }
+  }
+  return std::nullopt;
+}
+
 /// How much like a table some records are, counting those of the usual width. Earlier members weigh more.
 struct TableLikeness {
   bool has_names = false;
@@ -93,6 +112,7 @@ void find_decimal_mark(const std::vector<Record>& records, const ReadOptions& op
       if (!doubtful && by_point && by_comma && *by_point != *by_comma && in_doubt) doubtful = {record.line, cell};
     }
   }
+  if (points + commas == 0 && !doubtful && dialect.delimiter != ',') doubtful = grouped_among_whole(records);
   if (points + commas > 0) {
     dialect.decimal = commas > points ? ',' : '.';
   } else if (options.saved && options.saved->dialect.decimal_known) {

@@ -17,6 +17,7 @@ InputFile::InputFile(const std::string& path)
       descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY)),
       is_stream_(path == "-") {
   struct stat status {};
+  if (descriptor_ < 0 && stop_requested()) throw Interrupted();  // While waiting for a named pipe's writer.
   if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) fail();
   if (S_ISREG(status.st_mode)) {
     size_ = static_cast<std::uint64_t>(status.st_size);

@@ -93,7 +93,8 @@ class OutlineSearch {
     std::vector<std::string>& cells = record.cells;
     if (cells.size() == width_ + 1 && cells.front() == "#") cells.erase(cells.begin());
     if (!cells.empty() && cells.front().starts_with("# ")) cells.front().erase(0, 2);
-    if (cells.size() + 1 == width_ && !numeric_.front()) cells.insert(cells.begin(), "");
+    const bool labelled = !numeric_.front() || records_[first_full_].cells.front() == "1";
+    if (cells.size() + 1 == width_ && labelled) cells.insert(cells.begin(), "");
     return record;
   }
 
@@ -142,7 +143,8 @@ class OutlineSearch {
     const Record& record = records_[position];
     if (is_comment(record, width_) || !record.closed) return true;
     const bool has_numbers = count(record, CellKind::number) > 0;
-    if (under_header && has_numbers) return false;
+    const bool has_time = fits(record, width_) && !numeric_.front() && looks_like_timestamp(record.cells.front());
+    if (under_header && (has_numbers || has_time)) return false;
     if (!under_header && position > 0 && fits(record, 0)) return true;  // An empty row below a title.
     return count(record, CellKind::text) > 0 || (!has_numbers && !fits(record, width_));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <filesystem>
 
 #include "cells.hpp"
@@ -27,7 +28,10 @@ class NpyWriter final : public RowWriter {
   }
 
   void write(std::span<const double> values, const TextCells& /*text*/) override {
-    for (std::size_t i = 0; i < row_.size(); ++i) row_[i] = static_cast<Real>(values[order_[i]]);
+    for (std::size_t i = 0; i < row_.size(); ++i) {
+      const double value = values[order_[i]];
+      row_[i] = static_cast<Real>(std::isnan(value) ? 0 : value);
+    }
     file_.write({reinterpret_cast<const char*>(row_.data()), row_.size() * sizeof(Real)});
     ++header_.shape.front();
   }
@@ -46,23 +50,29 @@ class TextWriter final : public RowWriter {
  public:
   TextWriter(OutputFile& file, const Layout& layout, const Dialect& dialect)
       : file_(file), channel_of_(layout.channel_of), dialect_(dialect) {
-    if (dialect.byte_order_mark) file_.write("\xEF\xBB\xBF");
-    if (!layout.has_header) return;
-    for (const std::string& name : layout.header) add_text(name);
-    end_line();
+    if (dialect.byte_order_mark) line_ = "\xEF\xBB\xBF";
+    if (layout.has_header) {
+      for (const std::string& name : layout.header) add_text(name);
+      end_line();
+    }
+    file_.write_heading(line_);
   }
 
   void write(std::span<const double> values, const TextCells& text) override {
+    line_.clear();
     auto next_text = text.begin();
     for (const std::size_t channel : channel_of_) {
       if (channel == Layout::passes_through) {
         add_text(*next_text++);
+      } else if (std::isnan(values[channel])) {
+        add_text(dialect_.delimiter == ' ' ? "NaN" : "");
       } else {
         append_number(line_, static_cast<Real>(values[channel]), dialect_.decimal);
         line_ += dialect_.delimiter;
       }
     }
     end_line();
+    file_.write(line_);
   }
 
  private:
@@ -74,8 +84,6 @@ class TextWriter final : public RowWriter {
   void end_line() {
     if (!line_.empty()) line_.pop_back();
     line_ += dialect_.crlf ? "\r\n" : "\n";
-    file_.write(line_);
-    line_.clear();
   }
 
   OutputFile& file_;

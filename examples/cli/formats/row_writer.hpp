@@ -16,7 +16,7 @@ class RowWriter {
  public:
   virtual ~RowWriter() = default;
 
-  /// `values` has an entry for each channel. An array leaves the text out.
+  /// `values` has an entry for each channel. An array leaves the text out, and has 0 where text has a gap.
   virtual void write(std::span<const double> values, const TextCells& text) = 0;
   /// Call it after the last row.
   virtual void finish() {}

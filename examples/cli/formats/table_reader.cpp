@@ -63,16 +63,27 @@ void TableReader::split(std::string_view line, Row& row) {
   if (!row.closed) splitter_.reset();
 }
 
-inline void TableReader::take_cell(std::string_view cell, Row& row) const {
+inline void TableReader::take_cell(std::string_view cell, Row& row) {
   const std::size_t column = row.cells++;
   if (column < layout_.columns() && layout_.is_channel(column)) {
-    if (const std::optional<double> value = parse_number(cell, layout_.dialect)) {
+    std::optional<double> value = parse_number(cell, layout_.dialect);
+    if (!value && !layout_.dialect.decimal_known) value = settle_on_comma(cell);
+    if (value) {
       row.values[layout_.channel_of[column]] = *value;
       ++row.numbers;
       return;
     }
   }
   take_other_cell(cell, column, row);
+}
+
+/// A table that began with whole numbers shows its decimal comma in the first cell that has no other reading.
+std::optional<double> TableReader::settle_on_comma(std::string_view cell) {
+  const std::optional<double> value = parse_number(cell, {.decimal = ','});
+  if (!value || parse_number(cell, {.decimal_known = true})) return std::nullopt;
+  layout_.dialect.decimal = ',';
+  layout_.dialect.decimal_known = true;
+  return value;
 }
 
 void TableReader::take_other_cell(std::string_view cell, std::size_t column, Row& row) const {
@@ -113,8 +124,9 @@ void TableReader::check(Row& row) {
   } else if (row.bad_column) {
     const Dialect other_mark{.decimal = layout_.dialect.decimal == '.' ? ',' : '.', .decimal_known = true};
     const bool has_mark = parse_number(row.bad_cell, other_mark) || parse_number(row.bad_cell, {.decimal_known = true});
-    reject(concat(place(row.line, *row.bad_column), in_quotes(row.bad_cell), " is not a finite number"),
-           has_mark ? "--decimal names the decimal mark, and " : "--drop leaves a column out, and ");
+    reject(concat(place(row.line, *row.bad_column), in_quotes(row.bad_cell),
+                  has_mark ? " is a number only if --decimal names its mark" : " is not a finite number"),
+           has_mark ? "" : "--drop leaves a column out, and ");
   } else if (!layout_.time_columns.empty()) {
     const std::string stamp = layout_.timestamp(row.text);
     if (stamps_have_digits_ && !has_digit(stamp) && !is_gap(stamp)) {  // Such as a row of totals.

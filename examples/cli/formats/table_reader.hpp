@@ -38,7 +38,8 @@ class TableReader final : public RowReader {
   };
 
   void split(std::string_view line, Row& row);
-  void take_cell(std::string_view cell, Row& row) const;
+  void take_cell(std::string_view cell, Row& row);
+  std::optional<double> settle_on_comma(std::string_view cell);
   void take_other_cell(std::string_view cell, std::size_t column, Row& row) const;
   [[nodiscard]] bool is_filler(const Row& row) const;
   void check(Row& row);

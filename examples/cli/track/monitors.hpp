@@ -11,10 +11,11 @@ struct Monitors {
   std::optional<GapFiller<double>> filler;
   std::optional<AnomalyScorer<double>> scorer;
   std::optional<EventDetector<double>> detector;
+  IndexList unseen;  ///< Channels that have not had a value yet.
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(filler, scorer, detector);
+    archive(filler, scorer, detector, unseen);
   }
 };
 

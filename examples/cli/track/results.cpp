@@ -1,9 +1,11 @@
 #include "results.hpp"
 
 #include <filesystem>
+#include <limits>
 #include <span>
 
 #include "event_json.hpp"
+#include "examples/cli/messages.hpp"
 #include "examples/cli/report/findings.hpp"
 #include "examples/cli/report/page.hpp"
 
@@ -67,8 +69,7 @@ Results::Results(const TrackOptions& options, const Layout& layout, Monitors& mo
       filled_(open_rows(options.filled, layout)),
       scores_(open_rows(options.scores, scores_layout(layout), true)),
       basis_(outputs_.open(options.basis)),
-      events_(outputs_.open(options.events,
-                            start.live && start.resumed ? OutputFile::Mode::append : mode_for(options.events))),
+      events_(outputs_.open(options.events, mode_for(options.events))),
       report_(outputs_.open(options.report)),
       summary_(outputs_.open(options.prints_summary() ? "-" : "")) {
   const Index channels = detail::count(layout.channel_names);
@@ -77,9 +78,10 @@ Results::Results(const TrackOptions& options, const Layout& layout, Monitors& mo
   if (report_ != nullptr) timeline_.emplace(channels, start.first_row);
 }
 
-/// A live stream's text goes straight to a new file, where it can be followed. An earlier file is still kept whole.
+/// A live stream's text goes straight to a new file, where it can be followed. A resumed one adds to its files,
+/// since their rows cannot be had again.
 OutputFile::Mode Results::mode_for(const std::string& path) const {
-  const bool direct = start_.live && !is_npy_path(path) && !std::filesystem::exists(path);
+  const bool direct = start_.live && (std::filesystem::exists(path) ? start_.resumed : !is_npy_path(path));
   return direct ? OutputFile::Mode::append : OutputFile::Mode::replace;
 }
 
@@ -95,19 +97,20 @@ void Results::take(const VectorView<double>& frame, const Step<double>& step) {
   const Vector<double>* const filled = monitors_.filler ? &monitors_.filler->push(frame, step) : nullptr;
   const double score = monitors_.scorer ? monitors_.scorer->push(frame, step) : 0;
   const std::vector<Event>* const events = monitors_.detector ? &monitors_.detector->push(frame, step) : nullptr;
+  std::erase_if(monitors_.unseen, [&frame](Index channel) { return !is_missing(frame[channel]); });
   if (step.frame < start_.first_row) return;
 
   const TextCells text = std::move(waiting_text_.front());
   waiting_text_.pop_front();
-  write_row(low_rank_, step.low_rank, text);
+  write_estimates(low_rank_, step.low_rank, text);
   write_row(sparse_, step.sparse, text);
-  write_row(cleaned_, step.cleaned, text);
+  write_estimates(cleaned_, step.cleaned, text);
   if (scores_ != nullptr) scores_->write({&score, 1}, text);
   if (offline_filler_) {
     unfilled_text_.push_back(text);
     offline_filler_->push(frame, step, [this](const Vector<double>& row) { write_filled_late(row); });
   } else if (filled != nullptr) {
-    write_row(filled_, *filled, text);
+    write_estimates(filled_, *filled, text);
   }
 
   if (events == nullptr) return;
@@ -120,6 +123,10 @@ void Results::take(const VectorView<double>& frame, const Step<double>& step) {
 void Results::finish(const FinalModel& model, const Tally& tally) {
   if (offline_filler_) offline_filler_->finish([this](const Vector<double>& row) { write_filled_late(row); });
   if (monitors_.detector) write_events(monitors_.detector->finish());
+  std::vector<std::string> names;
+  for (const Index channel : unestimated_) names.push_back(detail::at(layout_.channel_names, channel));
+  if (!names.empty())
+    note("until they have a value, these channels are left empty, or 0 in an array: " + list_of(names));
   if (basis_ != nullptr) write_basis(outputs_, *basis_, options_.basis, layout_, model.basis);
   if (!summarizer_) return;
   const Findings findings{
@@ -133,8 +140,20 @@ void Results::finish(const FinalModel& model, const Tally& tally) {
   if (report_ != nullptr) report_->write(report_page(findings, *timeline_));
 }
 
+/// The library gives 0 for a channel that has never had a value, which must not pass for a reading.
+void Results::write_estimates(RowWriter* writer, const Vector<double>& values, const TextCells& text) {
+  if (writer == nullptr || monitors_.unseen.empty()) return write_row(writer, values, text);
+  Vector<double> known = values;
+  for (const Index channel : monitors_.unseen) {
+    if (known[channel] != 0) continue;
+    known[channel] = std::numeric_limits<double>::quiet_NaN();
+    unestimated_.insert(channel);
+  }
+  write_row(writer, known, text);
+}
+
 void Results::write_filled_late(const Vector<double>& filled) {
-  write_row(filled_, filled, unfilled_text_.front());
+  write_estimates(filled_, filled, unfilled_text_.front());
   unfilled_text_.pop_front();
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "engine.hpp"
@@ -39,6 +40,7 @@ class Results {
  private:
   [[nodiscard]] OutputFile::Mode mode_for(const std::string& path) const;
   RowWriter* open_rows(const std::string& path, const Layout& layout, bool one_axis = false);
+  void write_estimates(RowWriter* writer, const Vector<double>& values, const TextCells& text);
   void write_filled_late(const Vector<double>& filled);
   void write_events(const std::vector<Event>& events);
   void remember_timestamp(FrameIndex row, const TextCells& text);
@@ -61,6 +63,7 @@ class Results {
 
   std::deque<TextCells> waiting_text_;
   std::deque<TextCells> unfilled_text_;
+  std::set<Index> unestimated_;
   Timestamps timestamps_;
   std::optional<OfflineGapFiller<double>> offline_filler_;
   std::optional<Summarizer<double>> summarizer_;

@@ -33,7 +33,8 @@ std::optional<Resumed> read_state_file(const TrackOptions& options) {
     settings.method = resumed.state.method;
     settings.float32 = resumed.state.float32;
     resumed.engine = load_engine(settings, stream);
-    if (resumed.engine->channels() != detail::count(resumed.state.layout.channel_names)) {
+    if (resumed.engine->channels() != detail::count(resumed.state.layout.channel_names) ||
+        !detail::lists_channels(resumed.state.monitors.unseen, resumed.engine->channels())) {
       throw InvalidState("the saved tracker and the saved table have different channels");
     }
     return resumed;

@@ -66,7 +66,7 @@ void add_tracker_options(CLI::App& app, TrackerSettings& tracker) {
 
   app.option_defaults()->group(adaptive_group);
   add_value(app, "--sensitivity", "X", tracker.sensitivity,
-            "Higher finds smaller outliers, with more false alarms [1]");
+            "From 0.01 to 2.5; higher finds smaller outliers, with more false alarms [1]");
   add_value(app, "--memory", "ROWS", tracker.memory, "How far back the model remembers");
   add_value(app, "--patience", "ROWS", tracker.patience,
             "How long a lasting outlier takes to become the new normal [1000]");

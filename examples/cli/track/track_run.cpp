@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <reprocs/io/checkpoint.hpp>
+#include <reprocs/linalg/index_sets.hpp>
 
 #include "examples/cli/messages.hpp"
 #include "examples/cli/progress.hpp"
@@ -18,6 +19,7 @@ namespace {
 Resumed start_afresh(const TrackOptions& options, const Layout& layout) {
   Resumed fresh;
   fresh.engine = make_engine(options.tracker, detail::count(layout.channel_names));
+  fresh.state.monitors.unseen = detail::all_channels(fresh.engine->channels());
   fresh.state.method = options.tracker.method;
   fresh.state.float32 = options.tracker.float32;
   fresh.state.parameters = options.parameters;
@@ -39,12 +41,14 @@ void add_monitors(const TrackOptions& options, Index channels, bool live, Monito
 }
 
 /// A signal ends the input early, which must not be reported as a fault of the input.
+/// A stream that is stopped before its first row has no reader.
 std::unique_ptr<RowReader> open_unless_stopped(InputFile& input, const ReadOptions& options) {
   try {
     return open_reader(input, options);
   } catch (const DataError&) {
-    if (stop_requested()) throw Interrupted();
-    throw;
+    if (!stop_requested()) throw;
+    if (!input.is_stream()) throw Interrupted();
+    return nullptr;
   }
 }
 
@@ -88,7 +92,9 @@ class TrackRun {
 
   void finish() {
     const bool warming_up = !engine_->ready();
-    if (warming_up && !saves()) require_training_rows();
+    if (warming_up && !saves()) {
+      detail::require_training_frames(rows(), options_.tracker.train.value_or(options_.tracker.rank.value_or(0) + 1));
+    }
     if (!warming_up) engine_->finish(sink_);
     // A file's state moves on last, so that a failed run can be repeated. A live stream cannot be repeated.
     std::optional<OutputFile> state_file;
@@ -108,12 +114,6 @@ class TrackRun {
  private:
   [[nodiscard]] bool saves() const { return !options_.state.empty(); }
   [[nodiscard]] FrameIndex rows() const { return engine_->frames() - first_row_; }
-
-  void require_training_rows() const {
-    const Index needed = options_.tracker.train.value_or(options_.tracker.rank.value_or(0) + 1);
-    if (rows() < needed)
-      throw DataError("there are ", rows(), " training frames, but at least ", needed, " are needed");
-  }
 
   /// A closed pipe ends a live run. A file is read to its end while anything else still needs it.
   bool abandoned() {
@@ -204,6 +204,7 @@ void run_track(TrackOptions options) {
   }
   InputFile input(options.input);
   const std::unique_ptr<RowReader> reader = open_unless_stopped(input, options.read);
+  if (!reader) return note("stopped before the first row");
   TrackRun run(options, *reader, resumed ? std::move(*resumed) : start_afresh(options, reader->layout()),
                resumed.has_value());
   run.read_all(input);
