@@ -89,7 +89,8 @@ class SupportSolver {
   using Part = Eigen::Ref<Matrix<Scalar>>;
   enum class State : std::uint8_t { stale, built, updated };
 
-  static constexpr std::size_t tile_rows = 32;
+  static constexpr std::size_t tile_rows = 64;
+  static constexpr Index cached_bytes = Index{1} << 20U;
   // As many sums as the vector registers hold.
   static constexpr Index tile_width =
       std::clamp<Index>(EIGEN_MAX_STATIC_ALIGN_BYTES / static_cast<Index>(sizeof(Scalar)), 2, lane_size);
@@ -109,6 +110,7 @@ class SupportSolver {
   /// The processor cannot foresee which rows come next, and in a large basis each is a trip to memory.
   EIGEN_ALWAYS_INLINE void prefetch([[maybe_unused]] Index channel) const {
 #ifdef __GNUC__
+    if (rows_.size() * Index{sizeof(Scalar)} < cached_bytes) return;
     for (Index i = 0; i < rows_.rows(); i += lane_size) __builtin_prefetch(row(channel) + i);
 #endif
   }
