@@ -64,7 +64,8 @@ class FrameReader {
     Index gaps = 0;
     for (Index i = 0; i < channels; ++i) {  // Branch-free, since gaps are often scattered.
       at(missing_, gaps) = i;
-      gaps += static_cast<Index>(is_missing(input.data()[i]) || (declared != nullptr && (*declared)[i]));
+      gaps +=
+          static_cast<Index>(is_missing(input.data()[i])) | static_cast<Index>(declared != nullptr && (*declared)[i]);
     }
     missing_.resize(static_cast<std::size_t>(gaps));
     zeroed_ = input;
