@@ -29,7 +29,9 @@ class Plant : public Scratch {
 
   Plant() {
     Random random(7);
-    truth = random.normal_matrix<double>(rows, 3) * random.normal_matrix<double>(3, sensors);
+    // Drawn apart, since compilers evaluate a product's sides in different orders.
+    const Matrix<double> loadings = random.normal_matrix<double>(3, sensors);
+    truth = random.normal_matrix<double>(rows, 3) * loadings;
     observed = truth + noise * random.normal_matrix<double>(rows, sensors);
     observed(spike_row, 7) += 10;
     observed.col(3).segment(fault_row, fault_rows).array() += 5;

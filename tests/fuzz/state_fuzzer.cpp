@@ -25,7 +25,8 @@ constexpr Index change_frame = 230;
 const Matrix<double>& frames() {
   static const Matrix<double> stream = [] {
     Random random(1);
-    Matrix<double> values = random.normal_matrix<double>(channels, 2) * random.normal_matrix<double>(2, 400);
+    const Matrix<double> factors = random.normal_matrix<double>(2, 400);
+    Matrix<double> values = random.normal_matrix<double>(channels, 2) * factors;
     values.rightCols(400 - change_frame).colwise().reverseInPlace();
     values += 0.01 * random.normal_matrix<double>(channels, 400);
     for (Index t = 3; t < values.cols(); t += 7) values(t % channels, t) += t % 3 == 0 ? std::nan("") : 9;
@@ -54,7 +55,7 @@ SoundState sound_state(const std::string& method, bool float32, Index rows) {
   cli::RunState state{method, float32, {}, {}, {}, {}};
   state.layout.channel_of = {0, 1, 2, 3, 4, 5};
   state.layout.channel_names = {"a", "b", "c", "d", "e", "f"};
-  state.monitors = {GapFiller<double>(channels), AnomalyScorer<double>(channels), EventDetector<double>(channels)};
+  state.monitors = {GapFiller<double>(channels), AnomalyScorer<double>(channels), EventDetector<double>(channels), {}};
   feed(*engine, state.monitors, 0, rows);
   std::ostringstream bytes;
   save(state, bytes);

@@ -5,6 +5,12 @@
 
 namespace reprocs::detail {
 
+/// matrix.middleRows(), also at rank 0, where Eigen would add `first` to a null pointer.
+template <class Rows>
+auto rows_of(Rows& matrix, Index first, Index count) {
+  return matrix.middleRows(matrix.cols() > 0 ? first : 0, count);
+}
+
 /// The library's matrix products. Each of Eigen's kernels is reached through one signature, which keeps compile times
 /// short, and every tall product runs over RowBlocks.
 template <class Scalar>
@@ -16,7 +22,7 @@ struct Products {
   EIGEN_DONT_INLINE static void project(const View& left, const View& right, Target result, Matrix<Scalar>& scratch,
                                         int threads) {
     RowBlocks(left.rows(), threads).template sum<Scalar>(result, scratch, [&](Index first, Index rows, Target part) {
-      part.noalias() = left.middleRows(first, rows).transpose() * right.middleRows(first, rows);
+      part.noalias() = rows_of(left, first, rows).transpose() * rows_of(right, first, rows);
     });
   }
 
@@ -24,7 +30,7 @@ struct Products {
   EIGEN_DONT_INLINE static void add_product(const View& left, const View& right, Scalar weight, Target result,
                                             int threads = 1) {
     RowBlocks(left.rows(), threads).for_each([&](Index first, Index rows) {
-      result.middleRows(first, rows).noalias() += weight * left.middleRows(first, rows) * right;
+      rows_of(result, first, rows).noalias() += weight * rows_of(left, first, rows) * right;
     });
   }
 

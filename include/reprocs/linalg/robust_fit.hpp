@@ -52,7 +52,7 @@ class RobustFit {
     loadings_ = model.basis;
     for (Index i = 0; i < channels(); ++i) {
       const auto& channel = table_.channel(i);
-      loadings_.row(i) *= std::min(model.scale[i] / channel.unit, largest_safe<Scalar>);
+      rows_of(loadings_, i, 1) *= std::min(model.scale[i] / channel.unit, largest_safe<Scalar>);
       offsets_[i] =
           std::clamp((model.mean[i] - channel.center) / channel.unit, -largest_safe<Scalar>, largest_safe<Scalar>);
     }
@@ -74,7 +74,7 @@ class RobustFit {
 
   /// A channel that the frames cannot tell about follows what `model` predicts for it, and has no say in the fit.
   void carry_over(Index i, const Model<Scalar>& model, const Matrix<double>& coefficients) {
-    const Vector<double> predicted = Small::outer(coefficients, model.basis.row(i).template cast<double>());
+    const Vector<double> predicted = Small::outer(coefficients, rows_of(model.basis, i, 1).template cast<double>());
     const double spread = std::max(predicted.norm() / std::sqrt(real(predicted.size())), 1.0);
     table_.replace(i, model.mean[i], model.scale[i] * static_cast<Scalar>(spread),
                    (predicted / spread).template cast<Scalar>());
@@ -160,7 +160,8 @@ class RobustFit {
 
     const Matrix<Scalar> inverse = narrowed<Scalar>(upper_inverse(factor));
     for (Index i = 0; i < channels(); ++i) {
-      if (voice_[i] == 0) basis.row(i) = Tall::product(Matrix<Scalar>(loadings_.row(i)), inverse) / noise_[i];
+      if (voice_[i] == 0 && rank() > 0)
+        basis.row(i) = Tall::product(Matrix<Scalar>(loadings_.row(i)), inverse) / noise_[i];
     }
     loadings_ = noise_.asDiagonal() * basis;
     return factor;

@@ -68,11 +68,11 @@ class SupportFit {
         .template sum<Scalar>(step.coefficients, partial_sums_, [&](Index first, Index rows, Part part) {
           zeroed.segment(first, rows) = values.segment(first, rows);
           for (const Index channel : within(excluded, first, rows)) zeroed[channel] = 0;
-          Products<Scalar>::project_vector(model.basis.middleRows(first, rows), &zeroed[first], part.data());
+          Products<Scalar>::project_vector(rows_of(model.basis, first, rows), &zeroed[first], part.data());
         });
     solver_.solve(step.coefficients.data());
     return measure(values, excluded, step, [&](Index first, Index rows) {
-      Products<Scalar>::expand_vector(model.basis.middleRows(first, rows), step.coefficients.data(),
+      Products<Scalar>::expand_vector(rows_of(model.basis, first, rows), step.coefficients.data(),
                                       &step.low_rank[first]);
     });
   }
