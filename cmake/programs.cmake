@@ -26,6 +26,9 @@ if(REPROCS_STRICT)
   target_compile_options(reprocs_settings INTERFACE -Wall -Wextra -Wpedantic -Wshadow -Wconversion)
   # g++ 12 reports its own AVX-512 intrinsics wherever Eigen inlines them.
   target_compile_options(reprocs_settings INTERFACE "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
+  # It also takes the free() in Eigen's resize for a use after free, on some processors.
+  target_compile_options(reprocs_settings INTERFACE
+    $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,12>>:-Wno-use-after-free>)
   # Errors on the compilers that we test; a newer one's new warning must not stop a user's first build.
   target_compile_options(reprocs_settings INTERFACE
     $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,13>>:-Werror>
