@@ -239,14 +239,14 @@ class RobustFit {
                                    Small::inner(factors, factors) / real(used_frames()), threads_);
     factors_ = narrowed<Scalar>(Small::outer(widened(factors_), map));
 
+    const double least = (exact_ ? 1000 : 1.3) * edge();  // Spare directions magnify rounding error.
     const Index before = rank();
     Index kept = 0;
     for (Index j = 0; j < before; ++j) {
       const double variance =
           factors_.col(j).cwiseProduct(used).template cast<double>().squaredNorm() / real(used_frames());
       const bool lone = lone_entry(axes_.basis.col(j)) >= 0 || lone_entry(factors_.col(j).cwiseProduct(used)) >= 0;
-
-      if (lone || variance < 1.3 * edge() || kept >= std::min(max_rank_, used_frames() / 2)) continue;
+      if (lone || variance < least || kept >= std::min(max_rank_, used_frames() / 2)) continue;
       axes_.basis.col(kept) = axes_.basis.col(j);
       axes_.variances[kept] = variance;
       factors_.col(kept++) = factors_.col(j);
