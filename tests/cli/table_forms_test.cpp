@@ -78,6 +78,8 @@ TEST_F(TableForms, ADateAndATimeOfDayMakeOneTimestamp) {
   const Table table = parse("site;day;clock;a\nx;01.03.2026;10:00:00;1,5\nx;01.03.2026;10:00:01;2,5\n");
   EXPECT_THAT(table.text[1], ElementsAre("x", "01.03.2026", "10:00:01"));
   EXPECT_EQ(table.layout.timestamp(table.text[1]), "01.03.2026 10:00:01");
+  const Table plain = parse("Date,Time,a\n20260301,10:00:00,1.5\n20260301,10:00:01,2.5\n");
+  EXPECT_EQ(plain.layout.timestamp(plain.text[1]), "20260301 10:00:01");
 }
 
 TEST_F(TableForms, ATimestampIsPreferredToAnIndexOrAnAddress) {

@@ -40,8 +40,12 @@ std::vector<std::size_t> find_time_columns(const std::vector<ColumnKind>& kinds,
   if (found == kinds.end()) found = std::find(kinds.begin(), kinds.end(), ColumnKind::named_clock);
   if (found == kinds.end()) return {};
   const auto column = static_cast<std::size_t>(found - kinds.begin());
+  const std::vector<std::string>& cells = rows.front().cells;
+  const bool after_plain_date =  // Such as 20260301.
+      column > 0 && kinds[column - 1] == ColumnKind::named_clock && cells[column - 1].size() == 8;
+  if (after_plain_date && cells[column].find(':') <= 2) return {column - 1, column};
   const bool followed = column + 1 < kinds.size() && kinds[column + 1] == ColumnKind::timestamps;
-  if (followed && rows.front().cells[column].find(':') == std::string::npos) return {column, column + 1};
+  if (followed && cells[column].find(':') == std::string::npos) return {column, column + 1};
   return {column};
 }
 
