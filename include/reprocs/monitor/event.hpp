@@ -14,6 +14,8 @@ enum class EventType : std::uint8_t {
   fault_ended,      ///< They agree with the others again.
   new_normal,       ///< The tracker has accepted their new behaviour, which ends the fault too.
   subspace_change,  ///< The whole system has changed.
+  incident_began,   ///< The score has risen above its threshold.
+  incident_ended,   ///< It has stayed below it again.
 };
 
 constexpr std::string_view to_string(EventType type) {
@@ -26,6 +28,10 @@ constexpr std::string_view to_string(EventType type) {
       return "new_normal";
     case EventType::subspace_change:
       return "subspace_change";
+    case EventType::incident_began:
+      return "incident_began";
+    case EventType::incident_ended:
+      return "incident_ended";
     case EventType::outlier:
       break;
   }
@@ -38,6 +44,7 @@ struct Reading {
   double value = 0;
   double expected = 0;
   double sigmas = 0;  ///< |value - expected| over the channel's usual residual; at most 1e9.
+  double share = 0;   ///< In an incident, the channel's part of the blame, from 0 to 1.
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -51,11 +58,16 @@ struct Event {
   Index began = 0;  ///< Where it started: for `fault_ended`, the first good row; for `new_normal`, the fault's first.
   Index count = 0;  ///< The number of channels concerned.
   std::vector<Reading> channels;  ///< Largest first. An outlier lists 10 at most.
+  double score = 0;               ///< Of an incident: the row's when it begins, and the peak when it ends.
+
+  [[nodiscard]] bool concerns_incident() const {
+    return type == EventType::incident_began || type == EventType::incident_ended;
+  }
 
   template <class Archive>
   void serialize(Archive& archive) {
     archive(type, row, began, count, channels);
-    archive.expect(type <= EventType::subspace_change, "an event's type");
+    archive.expect(type <= EventType::incident_ended, "an event's type");
   }
 };
 

@@ -25,6 +25,14 @@ struct Evidence {
   /// How much larger the fit's errors would be on entries that it had not seen; 0 if there is no fit.
   double optimism = 0;
 
+  Index row = 0;        ///< Its number in this recording.
+  bool frozen = false;  ///< Nothing may be learned from it.
+  Status status = Status::ok;
+  Index rank = 0;
+  bool changed = false;  ///< The tracker has detected a change at this row.
+  Index change_began = 0;
+  IndexList absorbed;  ///< Step::absorbed.
+
   [[nodiscard]] bool observed(Index channel) const { return entries[channel] != Entry::missing; }
   [[nodiscard]] bool flagged(Index channel) const { return entries[channel] == Entry::outlier; }
 
@@ -43,7 +51,13 @@ struct Evidence {
     for (const Index channel : step.support) entries[channel] = Entry::outlier;
     for (const Index channel : step.missing) mark_gap(channel);
     if (!all_finite(values.data(), channels)) mark_other_gaps(step.frame);
-    optimism = optimism_of(step.status, step.coefficients.size(), (entries.array() == Entry::inlier).count());
+    row = step.frame;
+    status = step.status;
+    rank = step.coefficients.size();
+    changed = step.change_detected;
+    change_began = step.change_began;
+    absorbed = step.absorbed;
+    optimism = optimism_of(status, rank, (entries.array() == Entry::inlier).count());
   }
 
   /// The row with its gaps taken from `estimates`.
