@@ -152,7 +152,7 @@ class Tracker {
     if (channels < 1) throw InvalidOption(detail::text("channels is ", channels, ", but must be at least 1"));
     options.validate();
     model_.basis.resize(channels, 0);
-    window_ = Window<Scalar>(channels, 0, training_frames);
+    window_ = WindowOf<Recovery>(channels, 0, training_frames);
     set_threads(options.threads);
   }
 
@@ -266,7 +266,7 @@ class Tracker {
     if (!model.flaw().empty()) throw InvalidInput(detail::text("the sizes disagree in ", model.flaw()));
     const Index length = options_.window_for(model.channels(), model.rank());
     if constexpr (DemandingUpdate<Update>) update_.require(model.rank(), length, options_.history);
-    Window<Scalar> window(model.channels(), length, 0);
+    WindowOf<Recovery> window(model.channels(), length, 0);
     const bool reusable = window_.history().capacity() == options_.history;
     window.history() = reusable ? std::move(window_.history()) : History<Scalar>(model.channels(), options_.history);
     model.threads = model_.threads;
@@ -289,7 +289,7 @@ class Tracker {
   Update update_;
   Start start_;
   ModelType model_;
-  Window<Scalar> window_;
+  WindowOf<Recovery> window_;
   Phase phase_ = Phase::warming_up;
   bool frozen_ = false;
   FrameIndex next_frame_ = 0;

@@ -60,6 +60,8 @@ template <class Policy>
 using ModelOf = typename decltype(detail::model_of<Policy>())::type;
 template <class Policy>
 using StepOf = typename decltype(detail::step_of<Policy>())::type;
+template <class Policy>
+using WindowOf = StepWindow<typename Policy::Scalar, StepOf<Policy>>;
 
 // clang-format off
 /// Splits one frame. It never knows the phase.
@@ -83,7 +85,7 @@ concept AnticipatingRecovery = requires(Policy policy, const ModelOf<Policy>& mo
 /// Judges each full window while the model fits. It never alters the model.
 template <class Policy, class Scalar = typename Policy::Scalar>
 concept DetectorPolicy = std::copyable<Policy> &&
-    requires(Policy policy, const ModelOf<Policy>& model, const Window<Scalar>& window) {
+    requires(Policy policy, const ModelOf<Policy>& model, const WindowOf<Policy>& window) {
   { policy.inspect(model, window) } -> std::same_as<std::optional<Change>>;
 };
 
@@ -96,7 +98,7 @@ concept ScheduledDetector = requires(const Policy policy, FrameIndex frame) {
 /// Learns from full windows.
 template <class Policy, class Scalar = typename Policy::Scalar>
 concept UpdatePolicy = std::copyable<Policy> &&
-    requires(Policy policy, ModelOf<Policy>& model, const Window<Scalar>& window, const Change& change, News& news) {
+    requires(Policy policy, ModelOf<Policy>& model, const WindowOf<Policy>& window, const Change& change, News& news) {
   // A change was found. The updates start with the next window.
   policy.begin(model, window, change);
   // Called for each window after that, until it returns Progress::done.

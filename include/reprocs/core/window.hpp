@@ -50,12 +50,6 @@ class Window {
   [[nodiscard]] const FrameRecord& record(Index position) const { return detail::at(records_, position); }
   [[nodiscard]] FrameIndex first_frame() const { return record(0).frame; }
 
-  /// The newest frame's result, as the recovery policy's `StepType`. Valid only while the tracker calls a policy.
-  template <class StepType = Step<Scalar>>
-  [[nodiscard]] const StepType& latest() const {
-    return static_cast<const StepType&>(*latest_);
-  }
-
   /// Raw frames and their supports. It reaches back past the boundary, as far as TrackerOptions::history asks.
   [[nodiscard]] const History<Scalar>& history() const { return history_; }
   [[nodiscard]] History<Scalar>& history() { return history_; }
@@ -74,8 +68,6 @@ class Window {
     detail::at(records_, size_++) = {step.frame, step.noise, inliers, observed};
     history_.append(frame, step.support, step.frame, threads);
   }
-
-  void set_latest(const Step<Scalar>& step) { latest_ = &step; }
 
   /// Starts the next window, for a model of this rank.
   void restart(Index rank) {
@@ -97,7 +89,21 @@ class Window {
   std::vector<FrameRecord> records_;
   Index size_ = 0;
   History<Scalar> history_;
-  const Step<Scalar>* latest_ = nullptr;
+};
+
+/// The window that a tracker hands to its policies. One that takes it by this type can read the newest frame's whole
+/// step, and compiles only beside a recovery policy with that `StepType`.
+template <class Scalar, class StepType = Step<Scalar>>
+class StepWindow : public Window<Scalar> {
+ public:
+  using Window<Scalar>::Window;
+
+  /// Valid only while the tracker calls a policy.
+  [[nodiscard]] const StepType& latest() const { return *latest_; }
+  void set_latest(const StepType& step) { latest_ = &step; }
+
+ private:
+  const StepType* latest_ = nullptr;
 };
 
 }  // namespace reprocs

@@ -6,6 +6,7 @@
 
 #include <reprocs/core/model.hpp>
 #include <reprocs/core/step.hpp>
+#include <reprocs/core/window.hpp>
 #include <reprocs/video/grid.hpp>
 #include <reprocs/video/options.hpp>
 
@@ -129,5 +130,7 @@ struct SceneStep : Step<float> {
   Flags coverage;      ///< Over 127 inside an object. Interpolating it places the outline between cells.
   bool blank = false;  ///< The frame is undetermined because it shows nothing at all.
 };
+
+using SceneWindow = StepWindow<float, SceneStep>;
 
 }  // namespace reprocs::video

@@ -16,6 +16,7 @@ class SceneDetector {
  public:
   using Scalar = float;
   using ModelType = SceneModel;
+  using StepType = SceneStep;
 
   /// Frames to wait, in case something is only passing close to the lens.
   static constexpr FrameIndex patience = 30;
@@ -26,9 +27,9 @@ class SceneDetector {
     declared_ = began;
   }
 
-  std::optional<Change> inspect(const SceneModel& /*model*/, const Window<float>& window) {
+  std::optional<Change> inspect(const SceneModel& /*model*/, const SceneWindow& window) {
     if (declared_) return Change{*std::exchange(declared_, std::nullopt)};
-    const auto& step = window.latest<SceneStep>();
+    const auto& step = window.latest();
     const bool lost = step.status == Status::undetermined;
     blank_for_ = step.blank ? std::min(blank_for_, patience) + 1 : 0;
     strange_for_ = lost && !step.blank ? strange_for_ % patience + 1 : 0;

@@ -16,6 +16,7 @@ class SceneUpdate {
  public:
   using Scalar = float;
   using ModelType = SceneModel;
+  using StepType = SceneStep;
 
   struct Options {
     float hold = 1800;            ///< Frames after which whatever covers a cell becomes its background.
@@ -24,21 +25,21 @@ class SceneUpdate {
   Options options;
 
   /// A blank frame is no scene, so the model is kept for when the picture returns.
-  void begin(SceneModel& model, const Window<float>& window, const Change& /*change*/) {
-    const auto& step = window.latest<SceneStep>();
+  void begin(SceneModel& model, const SceneWindow& window, const Change& /*change*/) {
+    const auto& step = window.latest();
     if (step.blank) return;
     scratch_ = model.mean;
     model.start_from(step.cleaned + step.sparse);
     if (model.rank() > 0) add_to_basis(model, scratch_, 0.5);  // In case the old scene comes back.
   }
 
-  Progress advance(SceneModel& model, const Window<float>& window) {
-    learn(model, window.latest<SceneStep>());
+  Progress advance(SceneModel& model, const SceneWindow& window) {
+    learn(model, window.latest());
     return Progress::done;
   }
 
-  bool rest(SceneModel& model, const Window<float>& window, News& /*news*/) {
-    learn(model, window.latest<SceneStep>());
+  bool rest(SceneModel& model, const SceneWindow& window, News& /*news*/) {
+    learn(model, window.latest());
     return true;
   }
 
