@@ -42,15 +42,15 @@ endif()
 
 if(REPROCS_WITH_VIDEO)
   set(opencv_modules core imgproc imgcodecs video videoio)
-  find_package(OpenCV 4 QUIET COMPONENTS ${opencv_modules})
-  if(OpenCV_FOUND)
+  find_package(OpenCV QUIET COMPONENTS ${opencv_modules})
+  if(OpenCV_FOUND AND OpenCV_VERSION VERSION_GREATER_EQUAL 4)
     list(TRANSFORM opencv_modules PREPEND opencv_)
     add_library(reprocs_opencv INTERFACE)
     target_link_libraries(reprocs_opencv INTERFACE ${opencv_modules})
     # Each module that is loaded but not used adds to a program's start-up time.
     target_link_options(reprocs_opencv INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
   else()
-    message(STATUS "OpenCV 4 not found: building without video")
+    message(STATUS "OpenCV 4 or 5 not found: building without video")
   endif()
 endif()
 

@@ -188,6 +188,21 @@ TEST_F(Subtractor, IgnoredPixelsAreNeverForegroundAndSwayNothing) {
   EXPECT_GT(cv::countNonZero(show(1, {box})(screen)), 0);
 }
 
+TEST_F(Subtractor, KnownForegroundIsMarkedAndNeverLearned) {
+  subtractor.set_hold(5);
+  show(20);
+  cv::Mat known = cv::Mat::zeros(stage.backdrop.size(), CV_8U);
+  known(box.place) = 1;
+  cv::Mat mask;
+  for (int t = 0; t < 40; ++t) {
+    subtractor.apply(stage.film(t % 10 > 0 ? std::vector{box} : std::vector<Prop>{}), known, mask);
+    ASSERT_TRUE(identical(mask, known != 0)) << t;
+  }
+  EXPECT_LT(distance(background()(box.place), stage.backdrop(box.place)), 2.5);
+  EXPECT_THAT([&] { subtractor.apply(stage.film(), known.rowRange(0, 50), mask); },
+              ThrowsMessage<InvalidInput>(HasSubstr("160x50")));
+}
+
 TEST_F(Subtractor, ALoadedModelContinuesBitForBit) {
   subtractor = BackgroundSubtractor({.sensitivity = 1.2, .hold = 25, .rank = 3});
   subtractor.set_ignore_mask(cv::Mat::eye(stage.backdrop.size(), CV_8U));

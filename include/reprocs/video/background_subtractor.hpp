@@ -11,11 +11,18 @@
 #include <reprocs/io/checkpoint.hpp>
 #include <reprocs/tracker.hpp>
 #include <reprocs/video/ignored_area.hpp>
+#include <reprocs/video/known_foreground.hpp>
 #include <reprocs/video/plate.hpp>
 #include <reprocs/video/scene_detector.hpp>
 #include <reprocs/video/scene_recovery.hpp>
 #include <reprocs/video/scene_update.hpp>
 #include <reprocs/video/stabilizer.hpp>
+
+#if CV_VERSION_MAJOR > 4 || CV_VERSION_MINOR >= 13
+#define REPROCS_OVERRIDE_FROM_OPENCV_4_13 override
+#else
+#define REPROCS_OVERRIDE_FROM_OPENCV_4_13
+#endif
 
 namespace reprocs {
 
@@ -33,12 +40,19 @@ class BackgroundSubtractor : public cv::BackgroundSubtractor {
   /// Writes a 0/255 mask of the frame's size. A negative `learning_rate` is automatic, 0 learns nothing, and 1 starts
   /// afresh from this frame, which may then have another size or type.
   void apply(cv::InputArray image, cv::OutputArray mask, double learning_rate = -1) override {
+    apply(image, cv::noArray(), mask, learning_rate);
+  }
+
+  /// The same, where the pixels that are not 0 in `known_foreground` are marked, and kept from the model.
+  void apply(cv::InputArray image, cv::InputArray known_foreground, cv::OutputArray mask,
+             double learning_rate = -1) REPROCS_OVERRIDE_FROM_OPENCV_4_13 {
     if (!is_finite(learning_rate)) throw InvalidOption("the learning rate must be finite");
     const cv::Mat frame = image.getMat();
     const bool afresh = !stream_ || learning_rate >= 1;
     if (!afresh) stream_->format.require_match(frame);
     const video::FrameFormat format = afresh ? video::FrameFormat(frame, options_.max_cells) : stream_->format;
     ignored_.require_size(format.size());
+    known_.set(known_foreground.getMat(), format);
 
     resampler_.load(format, frame);
     change_.reset();
@@ -56,6 +70,7 @@ class BackgroundSubtractor : public cv::BackgroundSubtractor {
       resampler_.enlarge(step.coverage, stream_->shift(), mask);
     }
     resampler_.unload();
+    known_.add_to(mask);
     ignored_.clear_from(mask);
     ++frames_;
   }
@@ -163,6 +178,7 @@ class BackgroundSubtractor : public cv::BackgroundSubtractor {
     resampler_.sample({}, stream_->format.white, planes_);
     if (options_.stabilize) steady();
     ignored_.hide_in(stream_->format, planes_);
+    known_.hide_in(stream_->format, stream_->shift(), planes_);
     return tracker.push(planes_);
   }
 
@@ -195,6 +211,7 @@ class BackgroundSubtractor : public cv::BackgroundSubtractor {
   video::IgnoredArea ignored_;
   std::optional<Stream> stream_;
   std::optional<Change> change_;
+  video::KnownForeground known_;
   video::Resampler resampler_;
   video::Plane planes_;
 };

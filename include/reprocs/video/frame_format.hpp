@@ -41,6 +41,10 @@ struct FrameFormat {
   [[nodiscard]] int channels() const { return CV_MAT_CN(type); }
   [[nodiscard]] bool floating() const { return depth() == CV_32F || depth() == CV_64F; }
 
+  static std::string describe(const cv::Mat& frame) {
+    return frame.empty() ? "empty" : detail::text(frame.cols, "x", frame.rows, " ", cv::typeToString(frame.type()));
+  }
+
   void require_match(const cv::Mat& frame) const {
     if (frame.size() == size() && frame.type() == type) return;
     throw InvalidInput(detail::text("the frame is ", describe(frame), ", but the model was learned from ", width, "x",
@@ -66,10 +70,6 @@ struct FrameFormat {
     return std::min(width, height) >= least_side && std::max(width, height) <= largest_side &&
            type == CV_MAT_TYPE(type) && (depth() == CV_8U || depth() == CV_16U || floating()) && channels() != 2 &&
            channels() <= 4;
-  }
-
-  static std::string describe(const cv::Mat& frame) {
-    return frame.empty() ? "empty" : detail::text(frame.cols, "x", frame.rows, " ", cv::typeToString(frame.type()));
   }
 };
 

@@ -32,7 +32,7 @@ class Stabilizer {
     if (padded_for_ != grid) padded_.setZero();
     padded_for_ = grid;
     padded_.block(margin, margin, grid.width, grid.height) = gain * grid.array(details_.data());
-    if (const auto near = search(1)) return *near;
+    if (const auto slight = search(1)) return *slight;
     return search(2).value_or(cv::Point2f());
   }
 
