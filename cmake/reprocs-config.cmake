@@ -1,3 +1,12 @@
+# There are no components: the one target has every header.
+foreach(reprocs_component IN LISTS reprocs_FIND_COMPONENTS)
+  set(reprocs_${reprocs_component}_FOUND FALSE)
+  if(reprocs_FIND_REQUIRED_${reprocs_component})
+    set(reprocs_FOUND FALSE)
+    set(reprocs_NOT_FOUND_MESSAGE "reprocs has no component '${reprocs_component}'; ask for none, and link reprocs::reprocs")
+    return()
+  endif()
+endforeach()
 include("${CMAKE_CURRENT_LIST_DIR}/find_eigen.cmake")
 if(reprocs_eigen_error)
   set(reprocs_FOUND FALSE)

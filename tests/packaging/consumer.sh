@@ -39,6 +39,9 @@ case $1 in
     install_and_move
     build_with_cmake -DCMAKE_PREFIX_PATH="$scratch/moved"
     grep -F "$scratch/moved" <(grep ^reprocs_DIR built/CMakeCache.txt) || fail "another installation was found"
+    cmake built -DCOMPONENTS="OPTIONAL_COMPONENTS;nonesuch" || fail "an optional component was required"
+    ! cmake built -DCOMPONENTS="COMPONENTS;nonesuch" 2>refusal || fail "an unknown component was accepted"
+    grep -F "no component 'nonesuch'" refusal || fail "the refusal does not name the component"
     ;;
   pkg_config)
     install_and_move

@@ -4,6 +4,7 @@
 source "$(dirname "$0")/common.sh"
 cd "$root"
 awk -v out="$scratch" -f tests/packaging/extract_blocks.awk README.md docs/*.md
+[[ -s $scratch/fragments.inc ]] || fail "no code was found in the manual"
 
 # All fragments share one translation unit, so that the library is parsed once.
 {
