@@ -4,6 +4,9 @@
 #include <new>
 #include <string>
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "messages.hpp"
 #include "signals.hpp"
 
@@ -18,9 +21,18 @@ int fail_with(int status, std::string_view message) {
   return status;
 }
 
+/// If a standard stream is closed, the next file to be opened would take its number, and get its messages.
+/// The stand-in is open the wrong way, so that using it still fails.
+void hold_closed_streams() {
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(number, F_GETFD) < 0) open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
 }  // namespace
 
 int run_app(CLI::App& app, int argc, char** argv) {
+  hold_closed_streams();
   catch_signals();
   try {
     app.parse(argc, argv);

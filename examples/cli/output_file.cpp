@@ -4,13 +4,10 @@
 #include <cerrno>
 #include <climits>
 #include <fstream>
-#include <random>
-#include <system_error>
 
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "messages.hpp"
 #include "signals.hpp"
@@ -18,112 +15,40 @@
 namespace reprocs::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t output_buffer_bytes = 1 << 18;
 constexpr int stall_milliseconds = 2000;
-constexpr mode_t new_file_mode = 0666;
 
-/// With links followed, so that a link is written through and not replaced.
-fs::path resolved(const fs::path& path) {
-  std::error_code error;
-  const fs::path real = fs::weakly_canonical(fs::absolute(path), error);
-  return error ? path : real;
-}
-
-bool is_open_as(const std::string& path, int descriptor) {
-  struct stat named {};
-  struct stat opened {};
-  return stat(path.c_str(), &named) == 0 && fstat(descriptor, &opened) == 0 && named.st_dev == opened.st_dev &&
-         named.st_ino == opened.st_ino;
-}
-
-bool is_special_file(const std::string& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored) && !fs::is_regular_file(path, ignored);
-}
-
-bool same_destination(const std::string& first, const std::string& second) {
-  if (first == "-" || second == "-") {
-    const std::string& other = first == "-" ? second : first;
-    return other == "-" || (other != "/dev/null" && is_open_as(other, STDOUT_FILENO));
-  }
-  std::error_code ignored;
-  return first != "/dev/null" && (resolved(first) == resolved(second) || fs::equivalent(first, second, ignored));
-}
-
-bool overwrites(const std::string& output, const std::string& input) {
-  if (input == "-") {
-    return output != "-" && !is_special_file(output) && is_open_as(output, STDIN_FILENO);
-  }
-  return !is_special_file(input) && same_destination(output, input);
+/// The command opens its own files close-on-exec, so /dev/fd/4 cannot reach one of them by mistake.
+Descriptor copy_of_inherited(int number) {
+  const bool usable = fcntl(number, F_GETFD) == 0 && (fcntl(number, F_GETFL) & O_ACCMODE) != O_RDONLY;
+  return Descriptor(fcntl(usable ? number : -1, F_DUPFD_CLOEXEC, 0));
 }
 
 }  // namespace
 
-StagedFile::StagedFile(const fs::path& target) : target_(resolved(target)) {
-  struct stat earlier {};
-  const bool replaces = stat(target_.c_str(), &earlier) == 0;
-  const fs::path staged =
-      target_.parent_path() / concat(".reprocs-", std::hex, std::random_device()(), target_.extension().string());
-  const bool allowed = !replaces || access(target_.c_str(), W_OK) == 0;
-  const int descriptor = allowed ? open(staged.c_str(), O_WRONLY | O_CREAT | O_EXCL, new_file_mode) : -1;
-  if (descriptor < 0) {
-    throw DataError("cannot write ", target.string(), ": ", system_reason());
-  }
-  if (replaces) {
-    fchmod(descriptor, earlier.st_mode & static_cast<mode_t>(fs::perms::all));
-  }
-  close(descriptor);
-  staged_ = staged;
-}
-
-StagedFile::~StagedFile() {
-  if (!staged_.empty()) {
-    unlink(staged_.c_str());
-  }
-}
-
-void StagedFile::commit() {
-  // The new bytes must be on disk before the old ones go, or a power cut could lose both.
-  int failure = 0;
-  if (access(target_.c_str(), F_OK) == 0) {
-    const int descriptor = open(staged_.c_str(), O_RDONLY);
-    failure = fsync(descriptor) == 0 ? 0 : errno;
-    close(descriptor);
-  }
-  errno = failure;
-  if (failure != 0 || rename(staged_.c_str(), target_.c_str()) != 0) {
-    throw DataError("cannot write ", target_.string(), ": ", system_reason());
-  }
-  staged_.clear();
-}
-
 OutputFile::OutputFile(const std::string& path, Mode mode) : name_(path == "-" ? "standard output" : path) {
-  if (path == "-" || is_open_as(path, STDOUT_FILENO)) {
-    descriptor_ = dup(STDOUT_FILENO);
-  } else if (mode == Mode::append || is_special_file(path)) {
-    descriptor_ = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND, new_file_mode);
-    continues_ = !is_special_file(path) && lseek(descriptor_, 0, SEEK_END) > 0;
+  if (const std::optional<int> number = named_descriptor(path)) {
+    file_ = copy_of_inherited(*number);
+  } else if (is_special_file(path)) {
+    file_ = Descriptor(open(path.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC));
+    if (!file_ && stop_requested()) throw Interrupted();  // While waiting for a named pipe's reader.
+  } else if (mode == Mode::append) {
+    file_ = Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, DEFFILEMODE));
+    appends_ = true;
   } else {
-    descriptor_ = open(staged_.emplace(path).path().c_str(), O_WRONLY);
+    file_ = Descriptor(open(staged_.emplace(path).path().c_str(), O_WRONLY | O_CLOEXEC));
   }
-  if (descriptor_ < 0) {
-    fail();
-  }
+  if (!file_) fail();
+  earlier_bytes_ = file_size();
 }
-
-OutputFile::~OutputFile() { close(descriptor_); }
 
 void OutputFile::write(std::string_view bytes) {
   buffer_ += bytes;
-  if (buffer_.size() >= output_buffer_bytes) {
-    flush();
-  }
+  if (buffer_.size() >= output_buffer_bytes) flush();
 }
 
 void OutputFile::write_heading(const std::string& bytes) {
-  if (!continues_) return write(bytes);
+  if (!appends_ || earlier_bytes_ == 0) return write(bytes);
   std::string found(bytes.size(), '\0');
   std::ifstream(name_, std::ios::binary).read(found.data(), static_cast<std::streamsize>(found.size()));
   if (found != bytes) throw DataError("cannot add to ", name_, ", which has other columns; name a new file");
@@ -135,62 +60,70 @@ void OutputFile::flush() {
 }
 
 void OutputFile::rewrite_start(std::string_view bytes) {
-  if (continues_) throw DataError("cannot add to the array ", name_, "; name a new file, or write text");
-  flush();
-  if (lseek(descriptor_, 0, SEEK_SET) != 0) {
-    fail();
+  if (earlier_bytes_ > 0 || (fcntl(file_.get(), F_GETFL) & O_APPEND) != 0) {
+    throw DataError("cannot add to the array ", name_, "; name a new file, or write text");
   }
+  flush();
+  if (lseek(file_.get(), 0, SEEK_SET) != 0) fail();
   write_through(bytes);
 }
 
-void OutputFile::commit() {
+void OutputFile::commit(bool durably) {
+  durably ? sync() : flush();
+  if (staged_) staged_->commit(durably);
+  staged_.reset();
+}
+
+void OutputFile::sync() {
   flush();
-  if (staged_) {
-    staged_->commit();
-    staged_.reset();
-  }
+  if (staged_ || written_bytes_ == kept_bytes_) return;
+  const bool is_new = appends_ && earlier_bytes_ + kept_bytes_ == 0;
+  if (!sync_file(file_) || (is_new && !sync_name(name_))) fail();
+}
+
+bool OutputFile::take_back() {
+  buffer_.clear();
+  if (staged_ || written_bytes_ == kept_bytes_) return true;
+  if (file_size() != earlier_bytes_ + written_bytes_) return false;  // It is a pipe, or others write to it too.
+  written_bytes_ = kept_bytes_;
+  return ftruncate(file_.get(), earlier_bytes_ + kept_bytes_) == 0 && lseek(file_.get(), 0, SEEK_END) >= 0;
 }
 
 void OutputFile::write_through(std::string_view bytes) {
-  while (!bytes.empty() && !reader_gone_) {
-    // Once asked to stop, it must not wait for ever on a reader that has stalled.
-    pollfd request{descriptor_, POLLOUT, 0};
-    if (stop_requested() && poll(&request, 1, stall_milliseconds) == 0) {
-      note("nothing is reading " + name_ + ", so the rest of it is dropped");
-      reader_gone_ = true;
-      return;
-    }
-    const std::size_t size = stop_requested() ? std::min<std::size_t>(bytes.size(), PIPE_BUF) : bytes.size();
-    const ssize_t written = ::write(descriptor_, bytes.data(), size);
+  for (bool full = false; !bytes.empty() && !reader_gone_;) {
+    const bool stopping = stop_requested();
+    if ((full || stopping) && !wait_for_room()) continue;
+    const std::size_t size = stopping ? std::min<std::size_t>(bytes.size(), PIPE_BUF) : bytes.size();
+    const ssize_t written = ::write(file_.get(), bytes.data(), size);
+    full = written < 0 && errno == EAGAIN;  // Whoever made the pipe may have set it not to block.
     if (written >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(written));
+      written_bytes_ += written;
     } else if (errno == EPIPE) {
       reader_gone_ = true;
-    } else if (errno != EINTR) {
+    } else if (errno != EINTR && !full) {
       fail();
     }
   }
 }
 
-void OutputFile::fail() const { throw DataError("cannot write ", name_, ": ", system_reason()); }
-
-void require_distinct(const std::string& input, const std::vector<NamedPath>& outputs) {
-  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
-    if (output->path.empty()) {
-      continue;
-    }
-    if (output->path.starts_with("--")) {
-      throw UsageError(output->option, " needs a file, but is followed by ", output->path);
-    }
-    if (overwrites(output->path, input)) {
-      throw UsageError(output->option, ' ', output->path, " would overwrite the input");
-    }
-    for (auto earlier = outputs.begin(); earlier != output; ++earlier) {
-      if (!earlier->path.empty() && same_destination(earlier->path, output->path)) {
-        throw UsageError(earlier->option, " and ", output->option, " both write to ", output->path);
-      }
-    }
+/// Once asked to stop, it must not wait for ever on a reader that has stalled.
+bool OutputFile::wait_for_room() {
+  const bool stopping = stop_requested();
+  pollfd request{file_.get(), POLLOUT, 0};
+  const int ready = poll(&request, 1, stall_milliseconds);
+  if (ready == 0 && stopping) {
+    note("nothing is reading " + name_ + ", so the rest of it is dropped");
+    reader_gone_ = true;
   }
+  return ready > 0;
 }
+
+std::int64_t OutputFile::file_size() const {
+  struct stat status {};
+  return fstat(file_.get(), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
+void OutputFile::fail() const { throw DataError("cannot write ", name_, ": ", system_reason()); }
 
 }  // namespace reprocs::cli

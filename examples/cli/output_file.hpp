@@ -1,42 +1,23 @@
 #pragma once
 
-#include <cstddef>
-#include <filesystem>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "descriptor.hpp"
+#include "destination.hpp"
+#include "staged_file.hpp"
 
 namespace reprocs::cli {
 
-/// A hidden file beside `target`, with the same extension, that takes its place in one step on `commit`.
-/// Without a commit it is removed, and the target stays as it was.
-class StagedFile {
- public:
-  explicit StagedFile(const std::filesystem::path& target);
-  StagedFile(const StagedFile&) = delete;
-  StagedFile& operator=(const StagedFile&) = delete;
-  ~StagedFile();
-
-  /// Where to write. The file exists, and is empty at first.
-  [[nodiscard]] const std::filesystem::path& path() const { return staged_; }
-  void commit();
-
- private:
-  std::filesystem::path target_;
-  std::filesystem::path staged_;
-};
-
-/// A buffered output. A file is staged until `commit`; `-` (standard output), pipes and devices are written directly.
-/// Failures throw DataError, except that a pipe with no reader only sets `reader_gone`.
+/// A buffered output. A file is staged until `commit`; descriptors (`-` is one), pipes and devices are written
+/// directly. Failures throw DataError, except that a pipe with no reader only sets `reader_gone`.
 class OutputFile {
  public:
   enum class Mode { replace, append };
 
   explicit OutputFile(const std::string& path, Mode mode = Mode::replace);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
 
   void write(std::string_view bytes);
   /// Writes what a file begins with. One that is being added to must begin so already.
@@ -45,29 +26,33 @@ class OutputFile {
   /// Writes over the first bytes of a file, for a header that counts what follows.
   void rewrite_start(std::string_view bytes);
   /// Flush every output before committing any, so that a full disk replaces none of them.
-  void commit();
+  /// If `durably`, as a state must be, it returns once a power cut can no longer undo it.
+  void commit(bool durably = false);
+
+  /// Flushes, and waits until what was written directly is on the disk.
+  void sync();
+  /// Settles what has been flushed, so that `take_back` leaves it.
+  void keep() { kept_bytes_ = written_bytes_; }
+  /// Cuts off what was written directly to a file since `keep`. Returns false if some of it has to stay.
+  bool take_back();
 
   [[nodiscard]] bool reader_gone() const { return reader_gone_; }
 
  private:
   void write_through(std::string_view bytes);
+  bool wait_for_room();
+  [[nodiscard]] std::int64_t file_size() const;
   [[noreturn]] void fail() const;
 
   std::string name_;
   std::optional<StagedFile> staged_;
+  Descriptor file_;
   std::string buffer_;
-  int descriptor_ = -1;
-  bool continues_ = false;  // It is a file that already holds something.
+  std::int64_t earlier_bytes_ = 0;  ///< What the file held when it was opened.
+  std::int64_t written_bytes_ = 0;
+  std::int64_t kept_bytes_ = 0;
+  bool appends_ = false;  ///< To a file that it opened by name.
   bool reader_gone_ = false;
 };
-
-/// A path and the option that gave it.
-struct NamedPath {
-  std::string option;
-  std::string path;
-};
-
-/// Throws UsageError if an output is the input, or two outputs are the same. Empty paths are passed over.
-void require_distinct(const std::string& input, const std::vector<NamedPath>& outputs);
 
 }  // namespace reprocs::cli

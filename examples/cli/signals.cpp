@@ -26,8 +26,11 @@ void catch_signals() {
   struct sigaction request_stop {};
   request_stop.sa_handler = on_stop_signal;
   sigfillset(&request_stop.sa_mask);
-  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &request_stop, nullptr);
-  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &request_stop, nullptr);  // Unless under nohup.
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction inherited {};
+    sigaction(number, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN) sigaction(number, &request_stop, nullptr);
+  }
   for (const int number : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(number, SIG_IGN));
 }
 

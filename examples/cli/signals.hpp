@@ -5,6 +5,7 @@
 namespace reprocs::cli {
 
 /// Turns SIGINT, SIGTERM and SIGHUP into a request to stop; another, a second or more later, ends the process.
+/// One that is ignored, as under nohup or in the background of a script, stays ignored.
 /// A closed pipe or a file size limit then fails the write instead of killing the process. `main` calls it.
 void catch_signals();
 

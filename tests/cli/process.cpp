@@ -20,18 +20,19 @@ constexpr int give_up_milliseconds = 120'000;
 
 }  // namespace
 
-Process::Process(const std::string& folder, const std::string& arguments, rlim_t file_limit) {
+Process::Process(const std::string& folder, const std::string& arguments, rlim_t file_limit,
+                 const std::string& prelude) {
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   std::array<int, 2> in{};
   std::array<int, 2> out{};
   EXPECT_TRUE(pipe2(in.data(), O_CLOEXEC) == 0 && pipe2(out.data(), O_CLOEXEC) == 0);
-  const std::string script = "cd '" + folder + "' && exec '" REPROCS_COMMAND "' " + arguments;
+  const std::string script = prelude + "\ncd '" + folder + "' && exec '" REPROCS_COMMAND "' " + arguments;
   id_ = fork();
   if (id_ == 0) {
     dup2(in[0], STDIN_FILENO);
     dup2(out[1], STDOUT_FILENO);
     dup2(fileno(errors_), STDERR_FILENO);
-    static_cast<void>(std::signal(SIGPIPE, SIG_DFL));
+    for (const int number : {SIGPIPE, SIGINT, SIGTERM, SIGHUP}) static_cast<void>(std::signal(number, SIG_DFL));
     const rlimit limit{file_limit, file_limit};
     setrlimit(RLIMIT_FSIZE, &limit);
     prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE);

@@ -19,7 +19,9 @@ struct Outcome {
 class Process {
  public:
   /// The shell reads `arguments`, in `folder`. No file may grow past `file_limit` bytes, as if the disk were full.
-  Process(const std::string& folder, const std::string& arguments, rlim_t file_limit = RLIM_INFINITY);
+  /// The shell first runs `prelude`.
+  Process(const std::string& folder, const std::string& arguments, rlim_t file_limit = RLIM_INFINITY,
+          const std::string& prelude = "");
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

@@ -65,11 +65,11 @@ TEST_F(Safety, WhatIsReadOnlyIsRefused) {
 
 TEST_F(Safety, AReplacedFileKeepsItsLinkAndItsPermissions) {
   put("private.csv", "earlier");
-  chmod(path("private.csv").c_str(), 0600);
+  chmod(path("private.csv").c_str(), 0640);
   std::filesystem::create_symlink("private.csv", path("link.csv"));
   track("plant.csv --filled link.csv");
   EXPECT_EQ(load("private.csv").values.rows(), rows);
-  EXPECT_EQ(std::filesystem::status(path("private.csv")).permissions(), static_cast<std::filesystem::perms>(0600));
+  EXPECT_EQ(std::filesystem::status(path("private.csv")).permissions(), static_cast<std::filesystem::perms>(0640));
 }
 
 TEST_F(Safety, AClosedPipeIsQuietAndCostsNoOtherOutput) {

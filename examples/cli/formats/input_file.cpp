@@ -14,7 +14,7 @@ namespace reprocs::cli {
 
 InputFile::InputFile(const std::string& path)
     : name_(path == "-" ? "standard input" : path),
-      descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY)),
+      descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC)),
       is_stream_(path == "-") {
   struct stat status {};
   if (descriptor_ < 0 && stop_requested()) throw Interrupted();  // While waiting for a named pipe's writer.
