@@ -5,9 +5,15 @@
 #include <iostream>
 #include <system_error>
 
+#include <nlohmann/json.hpp>
 #include <unistd.h>
 
 namespace reprocs::cli {
+
+std::string valid_utf8(std::string_view text) {
+  using Json = nlohmann::json;
+  return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>();
+}
 
 std::string printable(std::string_view text, std::size_t longest) {
   std::size_t length = std::min(text.size(), longest);
@@ -15,7 +21,7 @@ std::string printable(std::string_view text, std::size_t longest) {
   while (length > 0 && length < text.size() && continues_a_character(text[length])) {
     --length;
   }
-  std::string shown(text.substr(0, length));
+  std::string shown = valid_utf8(text.substr(0, length));
   std::replace_if(
       shown.begin(), shown.end(), [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, '?');
   return length < text.size() ? shown + "..." : shown;

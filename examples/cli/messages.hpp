@@ -34,7 +34,10 @@ struct UsageError : std::runtime_error {
   explicit UsageError(const Parts&... parts) : std::runtime_error(concat(parts...)) {}
 };
 
-/// Text from a file, cut short and without the control characters that a terminal would obey.
+/// With U+FFFD for the bytes that are not UTF-8.
+std::string valid_utf8(std::string_view text);
+
+/// Text from a file as valid UTF-8, cut short and without the control characters that a terminal would obey.
 std::string printable(std::string_view text, std::size_t longest = 60);
 
 /// `printable`, in quotes.

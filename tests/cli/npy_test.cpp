@@ -79,13 +79,19 @@ TEST_F(Npy, FortranOrderIsReadAcrossStripes) {
   std::srand(5);
   const Matrix<float> values = Matrix<float>::Random(7001, 333);
   const std::string data(reinterpret_cast<const char*>(values.data()), sizeof(float) * 7001 * 333);
-  EXPECT_TRUE(parse(npy_file(npy_dictionary("<f4", "(7001, 333)", true), data)).values == values.cast<double>());
+  const Table table = parse(npy_file(npy_dictionary("<f4", "(7001, 333)", true), data));
+  EXPECT_TRUE(::testing::Value(table.values, SameAs(Matrix<double>(values.cast<double>()))));
 }
 
 TEST_F(Npy, ColumnsCanBeDropped) {
   const Table table = parse(npy_file(npy_dictionary("|u1", "(2, 3)"), "\1\2\3\4\5\6"), {.drop = {"1"}});
   EXPECT_THAT(table.values, SameAs(Matrix<double>{{1, 3}, {4, 6}}));
   EXPECT_THAT(table.text[1], ElementsAre("5"));
+}
+
+TEST_F(Npy, AMarkerIsFoundInSinglePrecisionToo) {
+  const std::string file = npy_file(npy_dictionary("<f4", "(1, 2)"), stored_bytes<float>({-999.9F, 2}));
+  EXPECT_THAT(parse(file, {.missing = {-999.9}}).values, SameAs(Matrix<double>{{std::nan(""), 2}}));
 }
 
 TEST_F(Npy, WhatCannotBeReadIsRefusedWithItsCause) {

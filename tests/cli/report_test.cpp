@@ -20,6 +20,13 @@ TEST_F(Report, IsOnePageInWhichNamesStayText) {
   }
 }
 
+TEST_F(Report, IsValidUtf8WhateverTheInputIs) {
+  put("d\xE9.csv", header().replace(header().find("pump3"), 5, "\xB0\x43 d\xE9") + csv(0, rows));
+  track("d*.csv --report r.html");
+  EXPECT_NO_THROW(static_cast<void>(nlohmann::json(get("r.html")).dump()));
+  EXPECT_THAT(get("r.html"), HasSubstr("\uFFFDC d\uFFFD"));
+}
+
 TEST_F(Report, CopesWithOneConstantRow) {
   put("tiny.csv", "a,b\n1,1\n");
   track("tiny.csv --report r.html");

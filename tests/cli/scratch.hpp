@@ -90,6 +90,14 @@ class Scratch : public ::testing::Test {
     return load("input", options);
   }
 
+  /// What the reader says on standard error about the bytes.
+  [[nodiscard]] std::string notes(const std::string& bytes, const ReadOptions& options = {}) const {
+    ::testing::internal::CaptureStderr();
+    const std::string error = refusal(bytes, options);
+    EXPECT_THAT(error, IsEmpty());
+    return ::testing::internal::GetCapturedStderr();
+  }
+
   /// The message with which the reader refuses the bytes.
   [[nodiscard]] std::string refusal(const std::string& bytes, const ReadOptions& options = {}) const {
     try {

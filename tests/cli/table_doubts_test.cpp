@@ -66,7 +66,7 @@ TEST_F(TableDoubts, ABadCellIsNamedWithItsLineAndColumn) {
   EXPECT_THAT(refusal("a,b\n1,2\n#DIV/0!,4\n"), HasSubstr("line 3, column 1"));
   EXPECT_THAT(refusal("1,x,3\n4,5,6\n7,8,9\n"), HasSubstr("line 1, column 2"));
   EXPECT_THAT(refusal("n,a\n\"x\ny\",1\nz,?\n"), HasSubstr("line 4, column 2"));
-  EXPECT_THAT(refusal("a,b\n1,2\n3,\x1b[2J\n"), Not(HasSubstr("\x1b")));
+  EXPECT_THAT(refusal("a,b\n1,2\n3,\x1b[2J\n"), HasSubstr("\"?[2J\""));
 }
 
 TEST_F(TableDoubts, RowsThatAreNotDataAreRefused) {
@@ -80,7 +80,8 @@ TEST_F(TableDoubts, RowsThatAreNotDataAreRefused) {
 
 TEST_F(TableDoubts, LenientReadingMakesGapsOfThem) {
   const Table table = parse("a,b\n1,2\n3,oops\n5\n7,8\n", {.lenient = true});
-  EXPECT_EQ(table.values.array().isNaN().cast<int>().matrix(), (Eigen::MatrixXi{{0, 0}, {0, 1}, {1, 1}, {0, 0}}));
+  const double none = std::nan("");
+  EXPECT_THAT(table.values, SameAs(Matrix<double>{{1, 2}, {3, none}, {none, none}, {7, 8}}));
 }
 
 TEST_F(TableDoubts, WhatIsNotATableIsRefused) {

@@ -32,6 +32,7 @@ TEST_F(TableForms, EveryWayOfSavingGivesTheSameValuesAndNames) {
            "sep=;\na;b;c\n1234.5;-2;0.25\n7;;0.001\n-0.5;12;3\n",
            "a,b,c\n1234.5,-2,0.25\n7,,0.001\na,b,c\n-0.5,12,3\n",
            "time,a,b,note,c\n10:00,1234.5,-2,\"x, \"\"y\"\"\nz\",0.25\n,,,,\n10:01,7,,,0.001\n10:02,-0.5,12,ok,3\n",
+           "time,index,a,b,c\n,-,-,-,-\n10:00,0,1234.5,-2,0.25\n10:01,1,7,,0.001\n10:02,2,-0.5,12,3\n",
            ",a,b,c\n0,1234.5,-2,0.25\n1,7,,0.001\n2,-0.5,12,3\n",
            "\"a\" \"b\" \"c\"\n\"r1\" 1234.5 -2 0.25\n\"r2\" 7 NA 0.001\n\"r3\" -0.5 12 3\n",
            "\"a\"\t\"b\"\t\"c\"\n\"1\"\t1234.5\t-2\t0.25\n\"2\"\t7\t<NA>\t0.001\n\"3\"\t-0.5\t12\t3\n",
@@ -125,7 +126,7 @@ TEST_F(TableForms, RandomValuesSurviveWritingAndReadingAcrossBuffers) {
       text.back() = '\r';
       text += '\n';
     }
-    EXPECT_TRUE(parse(text).values == values) << marks;
+    EXPECT_TRUE(::testing::Value(parse(text).values, SameAs(values))) << marks;
   }
 }
 

@@ -98,6 +98,14 @@ TEST_F(Track, TextNeverBecomesAFormula) {
   EXPECT_EQ(track("in.csv --drop k --filled -"), "note,'=A1,'@b,k\n'=1+1,1,2,-3\n' +cmd,3,1,4\n-,2,5,+1\n");
 }
 
+TEST_F(Track, TextComesOutAsItWentIn) {
+  const std::string text =
+      "unit,a,note\r\n  left,1,right  \r\n\"# 2 pump\",3,\"one\r\ntwo\nthree\rfour\"\r\nmain,2, \r\nmain,5,\" a,b "
+      "\"\r\n";
+  put("in.csv", text);
+  EXPECT_EQ(track("in.csv --filled -"), text);
+}
+
 TEST_F(Track, NamesInAnyEncodingGiveValidJson) {
   put("plant.csv", header().replace(header().find("pump7"), 5, "\"d\xE9\"\"bit\"") + csv(0, rows));
   EXPECT_EQ(digest(track("plant.csv --events -")).at(0), "400 outlier d\uFFFD\"bit");

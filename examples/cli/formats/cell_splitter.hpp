@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <exception>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +16,21 @@ namespace reprocs::cli {
 
 inline constexpr std::size_t most_table_columns = 1'000'000;
 
-/// libcsv, fed a line at a time so that every row has a line number.
+struct Cell {
+  std::string_view text;  ///< What the quotes enclose, or else all between the delimiters.
+  bool quoted = false;
+
+  /// Without the spaces that line up a column.
+  [[nodiscard]] std::string_view unpadded() const {
+    std::string_view rest = text;
+    while (!quoted && (rest.starts_with(' ') || rest.starts_with('\t'))) rest.remove_prefix(1);
+    while (!quoted && (rest.ends_with(' ') || rest.ends_with('\t'))) rest.remove_suffix(1);
+    return rest;
+  }
+};
+
+/// Cuts rows into cells, a line at a time so that every row has a line number. Quoted cells are libcsv's to read.
+/// The others are not, since it would trim them, and copy each byte.
 class CellSplitter {
  public:
   explicit CellSplitter(char delimiter);
@@ -26,48 +40,46 @@ class CellSplitter {
 
   /// Calls take(cell) for each cell that ends on this line. Returns false if a quoted cell goes on in the next one.
   template <class Take>
-  bool split(std::string_view line, Take take) {
-    struct Context {
-      Take& take;
-      bool merges_spaces;
-      bool row_ended;
-      std::exception_ptr failure;
-    } context{take, delimiter_ == ' ', false, nullptr};
-    const auto on_cell = [](void* text, std::size_t size, void* data) {
-      Context& call = *static_cast<Context*>(data);
-      if (text == nullptr && call.merges_spaces) return;
-      try {
-        call.take(text == nullptr ? std::string_view("") : std::string_view(static_cast<const char*>(text), size));
-      } catch (...) {  // It must not unwind through C.
-        call.failure = std::current_exception();
+  bool split(std::string_view line, std::string_view line_end, Take take) {
+    for (std::size_t start = 0; start <= line.size();) {
+      const std::size_t end = next_delimiter(line, start);
+      const Cell piece{line.substr(start, end - start)};
+      const std::string_view content = piece.unpadded();
+      if (in_quotes_ || content.starts_with('"')) {
+        const std::string_view after = end < line.size() ? line.substr(end, 1) : line_end;
+        if (const std::optional<std::string_view> text = unquote(piece.text, after)) take(Cell{*text, true});
+      } else if (!content.empty() || (delimiter_ != ' ' && piece.text.size() < line.size())) {
+        take(piece);
       }
-    };
-    const auto on_row = [](int /*terminator*/, void* data) { static_cast<Context*>(data)->row_ended = true; };
-    for (const std::string_view part : {with_plain_spaces(line), std::string_view("\n")}) {
-      if (csv_parse(&parser_, part.data(), part.size(), on_cell, on_row, &context) < part.size()) {
-        throw std::bad_alloc();
-      }
+      start = end + 1;
     }
-    if (context.failure) std::rethrow_exception(context.failure);
-    return context.row_ended;
+    return !in_quotes_;
   }
 
   /// Forgets an unfinished row.
-  void reset() { csv_fini(&parser_, nullptr, nullptr, nullptr); }
+  void reset();
 
  private:
-  std::string_view with_plain_spaces(std::string_view line);
+  [[nodiscard]] std::size_t next_delimiter(std::string_view line, std::size_t start) const {
+    if (delimiter_ != ' ') return std::min(line.find(delimiter_, start), line.size());
+    while (start < line.size() && line[start] != ' ' && line[start] != '\t') ++start;
+    return start;
+  }
+
+  /// Takes the next piece of a quoted cell, and the delimiter or line end after it. Returns the cell if that ends it.
+  std::optional<std::string_view> unquote(std::string_view piece, std::string_view after);
 
   csv_parser parser_{};
   char delimiter_;
-  std::string spaced_;
+  bool in_quotes_ = false;
 };
 
 /// One row of text, split.
 struct Record {
   std::int64_t line = 0;
-  std::vector<std::string> cells;  ///< Cut off just past `most_table_columns`.
+  std::vector<std::string> cells;  ///< Unpadded, and cut off just past `most_table_columns`.
   bool closed = true;              ///< False if it ends inside quotes.
+  bool begins_quoted = false;
 };
 
 /// Blank lines give no record. With `one_line_each`, a quoted cell cannot span lines.

@@ -82,8 +82,28 @@ CellKind kind_of(std::string_view cell, const Dialect& dialect) {
   return is_gap(cell) ? CellKind::gap : CellKind::text;
 }
 
+bool has_unit(std::string_view cell) {
+  std::string_view rest = trimmed(cell);
+  const bool marked = take_prefix(rest, {"$", "-$", "€", "£", "¥", "(", "<", ">"});
+  take_prefix(rest, {minus_sign});
+  const std::size_t length =
+      rest.substr(0, rest.find_first_not_of("0123456789+-.,' ")).find_last_of(decimal_digits) + 1;
+  const std::string_view number = rest.substr(0, length);
+  const std::string_view unit = trimmed(rest.substr(length));
+  // A unit may hold one digit, as m3/h does. With more, or after a space, this is a date or several cells.
+  const std::size_t digit = unit.find_first_of(decimal_digits);
+  const bool one_word = digit == unit.find_last_of(decimal_digits) && unit.find(' ') >= digit;
+  return (marked || !unit.empty()) && unit.find_first_of(",;|:\t") == std::string_view::npos &&
+         (digit == std::string_view::npos || (digit > 0 && one_word)) && !parse_number(cell, {}) &&
+         !parse_number(cell, {.decimal = ','}) &&
+         (parse_number(number, {.decimal_known = true}) ||
+          parse_number(number, {.decimal = ',', .decimal_known = true}));
+}
+
+bool begins_annotation(std::string_view cell) { return cell == "#group" || cell == "#datatype" || cell == "#default"; }
+
 bool begins_comment(std::string_view cell, bool whole_row) {
-  return cell == "#" || cell.starts_with(whole_row ? "# " : "#");
+  return cell == "#" || cell.starts_with(whole_row ? "# " : "#") || begins_annotation(cell);
 }
 
 bool has_digit(std::string_view cell) { return cell.find_first_of(decimal_digits) != std::string_view::npos; }
@@ -118,7 +138,8 @@ void append_number(std::string& line, float value, char decimal) { append_shorte
 
 void append_text(std::string& line, std::string_view cell, char delimiter) {
   const bool splits = cell.find(delimiter) != std::string_view::npos || (delimiter == ' ' && cell.empty());
-  if (!splits && cell.find_first_of("\"\r\n\t") == std::string_view::npos && trimmed(cell) == cell) {
+  const bool hides_row = line.empty() && begins_comment(trimmed(cell), true);
+  if (!splits && !hides_row && cell.find_first_of("\"\r\n\t") == std::string_view::npos) {
     line += cell;
     return;
   }

@@ -31,7 +31,13 @@ bool is_gap(std::string_view cell);
 
 CellKind kind_of(std::string_view cell, const Dialect& dialect);
 
-/// Whether a line that begins with this cell is a remark. "#DIV/0!" is not, at the start of a whole row.
+/// One number, with a currency sign or a bracket before it, or a unit or a sign after it.
+bool has_unit(std::string_view cell);
+
+/// The first cell of a line that InfluxDB puts above a table, to describe its columns.
+bool begins_annotation(std::string_view cell);
+
+/// Whether a line that begins with this cell, unquoted, is a remark. "#DIV/0!" is not, at the start of a whole row.
 bool begins_comment(std::string_view cell, bool whole_row);
 
 bool has_digit(std::string_view cell);
@@ -49,7 +55,7 @@ std::string lower_case(std::string_view cell);
 void append_number(std::string& line, double value, char decimal);
 void append_number(std::string& line, float value, char decimal);
 
-/// Quotes the cell if it needs it.
+/// Quotes the cell if it would not read back otherwise.
 void append_text(std::string& line, std::string_view cell, char delimiter);
 
 /// Whether a spreadsheet would run the cell as a formula.

@@ -14,6 +14,8 @@ namespace {
 
 using Words = std::initializer_list<std::string_view>;
 
+constexpr std::string_view no_header = "?";  // In place of a name.
+
 bool names_the_time(const std::string& name) {
   const Words words{"time", "timestamp", "date", "datetime", "epoch", "year", "month", "day", "hour", "minute"};
   return std::find(words.begin(), words.end(), name) != words.end();
@@ -34,17 +36,6 @@ bool may_name_an_index(const std::string& name) {
   return std::find(words.begin(), words.end(), before_unit) != words.end();
 }
 
-/// One number, with a currency sign or a bracket before it, or a unit or a sign after it.
-bool has_unit(std::string_view cell, const Dialect& dialect) {
-  const std::size_t first = cell.find_first_of("-0123456789");
-  const std::size_t last = cell.find_last_of("0123456789");
-  if (last == std::string_view::npos) return false;
-  const Words openers{"", "$", "€", "£", "¥", "(", "<", ">"};
-  const std::string_view number = cell.substr(first, last + 1 - first);
-  return std::find(openers.begin(), openers.end(), trimmed(cell.substr(0, first))) != openers.end() &&
-         (parse_number(number, dialect) || parse_number(number, {.decimal = ','}));
-}
-
 bool never_turns_back(const std::vector<double>& values) {
   return values.size() >= 2 && values.front() != values.back() &&
          (std::is_sorted(values.begin(), values.end()) || std::is_sorted(values.rbegin(), values.rend()));
@@ -58,15 +49,43 @@ bool runs_like_a_clock(const std::vector<double>& values) {
   return values.front() >= 1e9 || std::adjacent_find(values.begin(), values.end(), uneven) == values.end();
 }
 
+/// As a logger's uptime does: it rises, and now and then starts again.
+bool rises_between_restarts(const std::vector<double>& values) {
+  constexpr std::size_t least_rises_per_restart = 20;
+  std::size_t rises = 0;
+  std::size_t restarts = 0;
+  for (std::size_t i = 1; i < values.size(); ++i) {
+    if (values[i] < values[i - 1] && (values[i] < 0 || 2 * values[i] > values[i - 1])) return false;
+    rises += values[i] > values[i - 1] ? 1U : 0U;
+    restarts += values[i] < values[i - 1] ? 1U : 0U;
+  }
+  return restarts > 0 && rises >= least_rises_per_restart * restarts;
+}
+
+/// The step that three rows in four take exactly, or 0. A counter keeps to it though it skips, wraps or starts again.
+double usual_step(const std::vector<double>& values) {
+  if (values.size() < 5) return 0;
+  std::vector<double> steps(values.size() - 1);
+  std::transform(values.begin() + 1, values.end(), values.begin(), steps.begin(), std::minus<>());
+  const auto middle = steps.begin() + std::ssize(steps) / 2;
+  std::nth_element(steps.begin(), middle, steps.end());
+  const auto is_usual = [usual = *middle](double step) { return std::abs(step - usual) <= 1e-6 * std::abs(usual); };
+  return 4 * std::count_if(steps.begin(), steps.end(), is_usual) >= 3 * std::ssize(steps) ? *middle : 0;
+}
+
 /// For a column of numbers.
 ColumnKind sensor_or_clock(const std::string& name, const std::vector<double>& values, bool leads) {
   const bool steady = runs_like_a_clock(values);
-  const bool onward = never_turns_back(values);
+  const double step = usual_step(values);
+  const bool onward = never_turns_back(values) || rises_between_restarts(values) || step != 0;
   if (names_the_time(name) || (mentions_time(name) && onward)) return ColumnKind::named_clock;
-  if (may_name_an_index(name) && (steady || (leads && onward))) return ColumnKind::named_clock;
+  if (may_name_an_index(name) && (steady || step != 0 || (leads && onward))) return ColumnKind::named_clock;
+  constexpr std::size_t rows_beyond_chance = 16;
+  const bool counts_rows = step == 1 && values.size() >= rows_beyond_chance;
+  if (!leads) return counts_rows && name != no_header ? ColumnKind::named_clock : ColumnKind::readings;
   const bool always_rises =
       values.size() >= 100 && std::adjacent_find(values.begin(), values.end(), std::greater_equal()) == values.end();
-  return leads && (steady || always_rises) && values.size() >= 5 ? ColumnKind::counter : ColumnKind::readings;
+  return (steady || always_rises || counts_rows) && values.size() >= 5 ? ColumnKind::counter : ColumnKind::readings;
 }
 
 std::vector<double> column_values(const std::vector<Record>& rows, std::size_t column, const Dialect& dialect) {
@@ -88,16 +107,16 @@ ColumnKind profile_column(const Layout& layout, const std::vector<Record>& rows,
     const std::string& cell = row.cells[column];
     if (values.size() == rows.size() || kind_of(cell, layout.dialect) != CellKind::text) continue;
     ++texts;
-    if (has_unit(cell, layout.dialect)) {
+    if (has_unit(cell)) {
       ++units;
     } else if (looks_like_timestamp(cell)) {
       ++stamps;
     }
   }
-  const std::string name = layout.has_header ? lower_case(trimmed(layout.header[column])) : "?";
+  const std::string name = layout.has_header ? lower_case(trimmed(layout.header[column])) : std::string(no_header);
   if (texts > 10 * values.size()) {
     if (2 * stamps > texts || names_the_time(name)) return ColumnKind::timestamps;
-    return units == texts ? ColumnKind::with_units : ColumnKind::text;
+    return 10 * units >= 9 * texts ? ColumnKind::with_units : ColumnKind::text;
   }
   if (values.empty() && name.empty()) return ColumnKind::text;  // A spacer.
   return sensor_or_clock(name, values, column == 0 && layout.columns() > 1);
@@ -106,7 +125,9 @@ ColumnKind profile_column(const Layout& layout, const std::vector<Record>& rows,
 void explain_column(const Layout& layout, const std::vector<Record>& rows, std::size_t column, ColumnKind kind) {
   if (kind == ColumnKind::readings || kind == ColumnKind::timestamps) return;
   const std::string name = in_quotes(layout.name(column));
-  const auto filled = [column](const Record& row) { return !is_gap(row.cells[column]); };
+  const auto filled = [column, kind](const Record& row) {
+    return kind == ColumnKind::with_units ? has_unit(row.cells[column]) : !is_gap(row.cells[column]);
+  };
   const auto example = std::find_if(rows.begin(), rows.end(), filled);
   if (example == rows.end()) return;
   const std::string cell = in_quotes(example->cells[column]);

@@ -1,7 +1,9 @@
 #include "columns.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <set>
 #include <string>
 
 #include "column_profile.hpp"
@@ -34,9 +36,21 @@ std::vector<bool> chosen_columns(const std::vector<std::string>& names, const st
   return chosen;
 }
 
+/// Such as the bounds of a database's query, which it repeats on each row.
+bool holds_one_moment(const std::vector<Record>& rows, std::size_t column) {
+  const std::string& first = rows.front().cells[column];
+  return first.find(':') != std::string::npos &&
+         std::all_of(rows.begin(), rows.end(), [&](const Record& row) { return row.cells[column] == first; });
+}
+
 /// The first column of timestamps, with the next if that adds the time of day. Failing that, the first clock or index.
 std::vector<std::size_t> find_time_columns(const std::vector<ColumnKind>& kinds, const std::vector<Record>& rows) {
   auto found = std::find(kinds.begin(), kinds.end(), ColumnKind::timestamps);
+  for (auto each = found; each != kinds.end(); each = std::find(each + 1, kinds.end(), ColumnKind::timestamps)) {
+    if (holds_one_moment(rows, static_cast<std::size_t>(each - kinds.begin()))) continue;
+    found = each;
+    break;
+  }
   if (found == kinds.end()) found = std::find(kinds.begin(), kinds.end(), ColumnKind::named_clock);
   if (found == kinds.end()) return {};
   const auto column = static_cast<std::size_t>(found - kinds.begin());
@@ -127,7 +141,19 @@ void match_by_position(Layout& layout, const std::vector<bool>& channels, const 
 
 }  // namespace
 
+std::vector<bool> dropped_columns(const Layout& layout, const ReadOptions& options) {
+  return chosen_columns(column_names(layout), options.drop, "--drop");
+}
+
 void assign_columns(Layout& layout, const std::vector<Record>& rows, const ReadOptions& options) {
+  const auto is_finite = [](double marker) { return std::isfinite(marker); };
+  if (!std::all_of(options.missing.begin(), options.missing.end(), is_finite)) {
+    throw UsageError("--missing needs a finite number; NaN is always a gap");
+  }
+  std::set<double> markers(options.missing.begin(), options.missing.end());
+  if (options.saved) markers.insert(options.saved->markers.begin(), options.saved->markers.end());
+  layout.markers.assign(markers.begin(), markers.end());
+
   const std::vector<bool> channels = find_channels(layout, rows, options);
   if (!options.saved) {
     number_channels(layout, channels);

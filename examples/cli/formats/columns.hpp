@@ -12,4 +12,7 @@ namespace reprocs::cli {
 /// `layout` comes with its dialect, its header and the size of `channel_of`. An array gives no rows.
 void assign_columns(Layout& layout, const std::vector<Record>& rows, const ReadOptions& options);
 
+/// Marks those that `--drop` names.
+std::vector<bool> dropped_columns(const Layout& layout, const ReadOptions& options);
+
 }  // namespace reprocs::cli

@@ -15,6 +15,9 @@ constexpr Dialect with_comma{.decimal = ',', .decimal_known = true};
 
 bool may_be_number(const std::string& cell) { return parse_number(cell, with_point) || parse_number(cell, with_comma); }
 
+/// Numbers with units count while the table's shape is sought, so that it is they that get refused.
+bool holds_a_number(const std::string& cell) { return may_be_number(cell) || has_unit(cell); }
+
 /// A cell such as 1.003 in a column that also holds several such as 996.
 std::optional<Line> grouped_among_whole(const std::vector<Record>& records) {
   std::map<std::size_t, int> whole;
@@ -52,7 +55,7 @@ TableLikeness table_likeness(const std::vector<Record>& records) {
       likeness.has_names = true;
     }
     for (const std::string& cell : record.cells) {
-      if (!may_be_number(cell)) continue;
+      if (!holds_a_number(cell)) continue;
       likeness.digits += std::count_if(cell.begin(), cell.end(), [](char each) { return each >= '0' && each <= '9'; });
       ++likeness.numbers;
     }
@@ -87,7 +90,7 @@ char find_delimiter(const std::vector<Line>& sample, bool one_line_each) {
 std::size_t usual_width(const std::vector<Record>& records) {
   std::map<std::size_t, std::ptrdiff_t> numbers{{0, 0}};
   for (const Record& record : records) {
-    numbers[record.cells.size()] += std::count_if(record.cells.begin(), record.cells.end(), may_be_number);
+    numbers[record.cells.size()] += std::count_if(record.cells.begin(), record.cells.end(), holds_a_number);
   }
   const auto fewer = [](const auto& left, const auto& right) { return left.second < right.second; };
   return std::max_element(numbers.begin(), numbers.end(), fewer)->first;

@@ -30,6 +30,7 @@ struct Layout {
   std::vector<std::size_t> channel_of;     ///< For each column.
   std::vector<std::size_t> time_columns;   ///< One, or a date and a time of day.
   std::vector<std::string> channel_names;  ///< After a restart, some of these may have no column.
+  std::vector<double> markers{};           ///< Numbers that mean "no reading".
 
   [[nodiscard]] std::size_t columns() const { return channel_of.size(); }
   [[nodiscard]] std::size_t channels() const { return channel_names.size(); }
@@ -53,15 +54,7 @@ struct Layout {
   }
 
   /// Empty if the table has none.
-  [[nodiscard]] std::string timestamp(const TextCells& text) const {
-    std::string stamp;
-    for (const std::size_t column : time_columns) {
-      const auto end = channel_of.begin() + static_cast<std::ptrdiff_t>(column);
-      const auto position = static_cast<std::size_t>(std::count(channel_of.begin(), end, passes_through));
-      stamp += (stamp.empty() ? "" : " ") + text[position];
-    }
-    return stamp;
-  }
+  [[nodiscard]] std::string timestamp(const TextCells& text) const;
 
   template <class Archive>
   void serialize(Archive& archive) {

@@ -9,7 +9,7 @@
 
 namespace reprocs::cli {
 
-LineReader::LineReader(InputFile& input) : input_(input), chunk_(1 << 17) {
+LineReader::LineReader(InputFile& input, bool live) : input_(input), live_(live), chunk_(1 << 17) {
   constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
   if (input.starts_with("\xFF\xFE") || input.starts_with("\xFE\xFF")) {
     saw_byte_order_mark_ = true;
@@ -29,6 +29,7 @@ std::optional<std::string_view> LineReader::next() {
     replayed_ = std::move(put_back_.front());
     put_back_.pop_front();
     number_ = replayed_.number;
+    line_end_ = replayed_.end;
     return replayed_.text;
   }
   while (!find_line_end()) {
@@ -36,8 +37,10 @@ std::optional<std::string_view> LineReader::next() {
     if (start_ == buffer_.size() || stop_requested()) return std::nullopt;  // A signal can come in mid-line.
     buffer_ += '\n';
   }
-  const std::string_view line = std::string_view(buffer_).substr(start_, scanned_ - start_);
   after_carriage_return_ = buffer_[scanned_] == '\r';
+  if (after_carriage_return_ && !live_ && scanned_ + 1 == buffer_.size()) fill();
+  line_end_ = !after_carriage_return_ ? "\n" : buffer_[scanned_ + 1] == '\n' ? "\r\n" : "\r";
+  const std::string_view line = std::string_view(buffer_).substr(start_, scanned_ - start_);
   saw_carriage_return_ = saw_carriage_return_ || after_carriage_return_;
   start_ = ++scanned_;
   number_ = ++lines_read_;

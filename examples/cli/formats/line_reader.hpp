@@ -20,12 +20,14 @@ inline constexpr std::size_t longest_line = 64 << 20;
 struct Line {
   std::int64_t number = 0;  ///< From 1.
   std::string text;
+  std::string_view end = "\n";
 };
 
 /// Cuts an input into lines at LF, CRLF or CR. A byte-order mark is removed, and UTF-16 becomes UTF-8.
 class LineReader {
  public:
-  explicit LineReader(InputFile& input);
+  /// If `live`, a line is returned at its CR, with no wait for an LF.
+  LineReader(InputFile& input, bool live);
 
   /// The next line, valid until the next call, or nothing at the end.
   std::optional<std::string_view> next();
@@ -36,6 +38,8 @@ class LineReader {
 
   /// The number of the line last returned.
   [[nodiscard]] std::int64_t number() const { return number_; }
+  /// What ended it, which belongs to the text if it lies inside quotes.
+  [[nodiscard]] std::string_view line_end() const { return line_end_; }
   [[nodiscard]] bool saw_carriage_return() const { return saw_carriage_return_; }
   [[nodiscard]] bool saw_byte_order_mark() const { return saw_byte_order_mark_; }
 
@@ -45,6 +49,7 @@ class LineReader {
   void append_decoded(std::string_view bytes);
 
   InputFile& input_;
+  bool live_;
   std::unique_ptr<void, int (*)(iconv_t)> decoder_{nullptr, iconv_close};
   std::string undecoded_;
   std::vector<char> chunk_;
@@ -55,6 +60,7 @@ class LineReader {
   Line replayed_;
   std::int64_t lines_read_ = 0;
   std::int64_t number_ = 0;
+  std::string_view line_end_;
   bool after_carriage_return_ = false;
   bool saw_carriage_return_ = false;
   bool saw_byte_order_mark_ = false;

@@ -71,10 +71,18 @@ class OutlineSearch {
     std::vector<std::size_t> numbers;
     for (const Record& record : records_) numbers.push_back(is_row(record) ? count(record, CellKind::number) : 0);
     const std::size_t most = numbers.empty() ? 0 : *std::max_element(numbers.begin(), numbers.end());
-    if (most == 0) {
-      throw TableError("found no rows of numbers; --delimiter, --decimal and --skip-lines say how a table is written");
-    }
+    if (most == 0) refuse_for_lack_of_numbers();
     while (2 * numbers[first_full_] < most) ++first_full_;
+  }
+
+  [[noreturn]] void refuse_for_lack_of_numbers() const {
+    for (const Record& record : records_) {
+      const auto cell = std::find_if(record.cells.begin(), record.cells.end(), has_unit);
+      if (!is_row(record) || cell == record.cells.end()) continue;
+      throw TableError("line ", record.line, ": the cells hold units or marks beside their numbers, as in ",
+                       in_quotes(*cell), "; remove those, or move them to the header");
+    }
+    throw TableError("found no rows of numbers; --delimiter, --decimal and --skip-lines say how a table is written");
   }
 
   void find_numeric_columns() {
@@ -92,7 +100,7 @@ class OutlineSearch {
   [[nodiscard]] Record as_header(Record record) const {
     std::vector<std::string>& cells = record.cells;
     if (cells.size() == width_ + 1 && cells.front() == "#") cells.erase(cells.begin());
-    if (!cells.empty() && cells.front().starts_with("# ")) cells.front().erase(0, 2);
+    if (!cells.empty() && !record.begins_quoted && cells.front().starts_with("# ")) cells.front().erase(0, 2);
     const bool labelled = !numeric_.front() || records_[first_full_].cells.front() == "1";
     if (cells.size() + 1 == width_ && labelled) cells.insert(cells.begin(), "");
     return record;
@@ -101,7 +109,8 @@ class OutlineSearch {
   /// The different cells above the numeric columns, if the record could be a header.
   [[nodiscard]] std::size_t distinct_names(const Record& record) const {
     const Record header = as_header(record);
-    if (!fits(header, width_) || count(header, CellKind::text) == 0) return 0;
+    if (!fits(header, width_) || count(header, CellKind::text) == 0 || begins_annotation(header.cells.front()))
+      return 0;
     std::set<std::string_view> names;
     std::size_t unnamed = 0;
     std::size_t named = 0;
@@ -145,6 +154,7 @@ class OutlineSearch {
     const bool has_numbers = count(record, CellKind::number) > 0;
     const bool has_time = fits(record, width_) && !numeric_.front() && looks_like_timestamp(record.cells.front());
     if (under_header && (has_numbers || has_time)) return false;
+    if (under_header && !numeric_.front() && looks_like_timestamp(records_[first_full_].cells.front())) return true;
     if (!under_header && position > 0 && fits(record, 0)) return true;  // An empty row below a title.
     return count(record, CellKind::text) > 0 || (!has_numbers && !fits(record, width_));
   }
@@ -170,7 +180,8 @@ bool fits(const Record& record, std::size_t width) {
 }
 
 bool is_comment(const Record& record, std::size_t width) {
-  return !record.cells.empty() && begins_comment(record.cells.front(), fits(record, width));
+  const bool whole = fits(record, width);
+  return !record.cells.empty() && begins_comment(record.cells.front(), whole) && !(record.begins_quoted && whole);
 }
 
 bool repeats_names(const Record& record, const Layout& saved) {

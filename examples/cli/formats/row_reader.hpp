@@ -20,6 +20,7 @@ struct ReadOptions {
   std::int64_t skip_lines = 0;
   std::vector<std::string> columns{};  ///< Names, or ranges of them such as "a..d".
   std::vector<std::string> drop{};
+  std::vector<double> missing{};  ///< Numbers that mean "no reading".
   std::string time{};
   bool no_time = false;
   bool transpose = false;

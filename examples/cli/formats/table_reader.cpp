@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cells.hpp"
+#include "columns.hpp"
 #include "examples/cli/messages.hpp"
 #include "table_start.hpp"
 
@@ -27,47 +28,59 @@ TableReader::TableReader(InputFile& input, const ReadOptions& options)
     : name_(options.transpose ? input.name() + ", transposed" : input.name()),
       live_(input.is_stream() && !options.transpose),
       lenient_(options.lenient.value_or(live_)),
-      lines_(input),
+      lines_(input, live_),
       layout_(read_named_start(name_, lines_, options, live_)),
       splitter_(layout_.dialect.delimiter),
-      text_columns_(layout_.columns() - layout_.channels_in_order().size()) {}
+      text_columns_(layout_.columns() - layout_.channels_in_order().size()) {
+  if (!options.saved) long_form_.emplace(layout_, dropped_columns(layout_, options));
+}
 
 bool TableReader::read(Block& block) {
-  const std::size_t capacity = block.reserve(layout_.channels());
-  while (block.rows < capacity && !(live_ && block.rows > 0 && !lines_.has_line())) {
-    const std::optional<std::string_view> line = lines_.next();
-    if (!line) break;
-    Row row{&block.values[block.rows * layout_.channels()], block.text[block.rows], lines_.number()};
-    split(*line, row);
-    if (is_filler(row)) continue;
-    check(row);
-    ++block.rows;
+  try {
+    read_rows(block);
+    if (block.rows == 0 && long_form_) long_form_->judge();
+  } catch (const TableError& error) {
+    throw DataError(name_, ": ", error.what());
   }
   if (block.rows == 0 && problems_ > 0)
     note(concat(count_of(problems_, "line"), " had cells that were treated as gaps"));
   return block.rows > 0;
 }
 
+void TableReader::read_rows(Block& block) {
+  const std::size_t capacity = block.reserve(layout_.channels());
+  while (block.rows < capacity && !(live_ && block.rows > 0 && !lines_.has_line())) {
+    const std::optional<std::string_view> line = lines_.next();
+    if (!line) break;
+    Row row{&block.values[block.rows * layout_.channels()], block.text[block.rows], lines_.number()};
+    split(*line, row);
+    if (row.closed && (is_comment(row) || is_filler(row))) continue;
+    check(row);
+    if (long_form_ && row.closed && is_whole(row)) long_form_->add(row.values, row.text);
+    ++block.rows;
+  }
+}
+
 void TableReader::split(std::string_view line, Row& row) {
   std::fill_n(row.values, layout_.channels(), gap_value);
   row.text.clear();
-  const auto take = [this, &row](std::string_view cell) { take_cell(cell, row); };
-  row.closed = splitter_.split(line, take);
+  const auto take = [this, &row](const Cell& cell) { take_cell(cell, row); };
+  row.closed = splitter_.split(line, lines_.line_end(), take);
   // In a live stream a stray quote must not swallow the lines after it.
   for (std::size_t bytes = line.size(); !row.closed && !live_ && bytes <= longest_line;) {
     const std::optional<std::string_view> more = lines_.next();
     if (!more) break;
     bytes += more->size() + 1;
-    row.closed = splitter_.split(*more, take);
+    row.closed = splitter_.split(*more, lines_.line_end(), take);
   }
   if (!row.closed) splitter_.reset();
 }
 
-inline void TableReader::take_cell(std::string_view cell, Row& row) {
+inline void TableReader::take_cell(const Cell& cell, Row& row) {
   const std::size_t column = row.cells++;
   if (column < layout_.columns() && layout_.is_channel(column)) {
-    std::optional<double> value = parse_number(cell, layout_.dialect);
-    if (!value && !layout_.dialect.decimal_known) value = settle_on_comma(cell);
+    std::optional<double> value = parse_number(cell.unpadded(), layout_.dialect);
+    if (!value && !layout_.dialect.decimal_known) value = settle_on_comma(cell.text);
     if (value) {
       row.values[layout_.channel_of[column]] = *value;
       ++row.numbers;
@@ -86,35 +99,49 @@ std::optional<double> TableReader::settle_on_comma(std::string_view cell) {
   return value;
 }
 
-void TableReader::take_other_cell(std::string_view cell, std::size_t column, Row& row) const {
+void TableReader::take_other_cell(const Cell& cell, std::size_t column, Row& row) const {
+  const std::string_view content = cell.unpadded();
   if (column >= layout_.columns()) {
-    row.overfull = row.overfull || !cell.empty();
+    row.overfull = row.overfull || !content.empty();
     return;
   }
-  if (column == 0) row.first_cell = cell;
-  if (!layout_.header.empty() && !cell.empty() && cell == layout_.header[column]) ++row.names;
+  if (column == 0) {
+    row.first_cell = content;
+    row.begins_quoted = cell.quoted;
+  }
+  if (!layout_.header.empty() && !content.empty() && content == layout_.header[column]) ++row.names;
   if (!layout_.is_channel(column)) {
-    row.text.emplace_back(cell);
-  } else if (!row.bad_column && !is_gap(cell)) {
+    row.text.emplace_back(cell.text);
+  } else if (!row.bad_column && !is_gap(content)) {
     row.bad_column = column;
-    row.bad_cell = cell;
+    row.bad_cell = content;
   }
 }
 
-/// Blank lines, comments, empty rows between timestamped ones, and the header again where files were joined.
+bool TableReader::is_comment(const Row& row) {
+  if (!begins_comment(row.first_cell, is_whole(row))) return false;
+  if (!is_whole(row)) return true;
+  // A spreadsheet quotes a remark that holds a comma, and pads it to a whole row.
+  const bool is_label = !layout_.is_channel(0) && (layout_.time_columns.empty() || layout_.time_columns.front() != 0);
+  if (row.begins_quoted) return !is_label && row.numbers == 0;
+  if (is_label && row.numbers > 0 && !std::exchange(saw_commented_row_, true)) {
+    note(concat(name_, ": line ", row.line, " and any like it are skipped as comments; if ", in_quotes(row.first_cell),
+                " is a label, put it in quotes"));
+  }
+  return true;
+}
+
+/// Blank lines, empty rows between timestamped ones, and the header again where files were joined.
 bool TableReader::is_filler(const Row& row) const {
-  if (!row.closed) return false;
-  const bool whole = row.cells >= layout_.columns() && !row.overfull;
-  if (begins_comment(row.first_cell, whole)) return true;
-  if (whole && 2 * row.names > layout_.columns()) return true;
+  if (is_whole(row) && 2 * row.names > layout_.columns()) return true;
   const bool blank =
       row.numbers == 0 && !row.bad_column && !row.overfull &&
-      std::all_of(row.text.begin(), row.text.end(), [](const std::string& cell) { return cell.empty(); });
+      std::all_of(row.text.begin(), row.text.end(), [](const std::string& cell) { return trimmed(cell).empty(); });
   return blank && (row.cells == 0 || !layout_.time_columns.empty());
 }
 
 void TableReader::check(Row& row) {
-  if (!row.closed || row.cells < layout_.columns() || row.overfull) {
+  if (!row.closed || !is_whole(row)) {
     std::fill_n(row.values, layout_.channels(), gap_value);
     row.text.resize(text_columns_);
     const std::string cells = count_of(static_cast<std::int64_t>(row.cells), "cell");
@@ -122,11 +149,7 @@ void TableReader::check(Row& row) {
                       : concat("line ", row.line, " opens a quote that is not closed"),
            "");
   } else if (row.bad_column) {
-    const Dialect other_mark{.decimal = layout_.dialect.decimal == '.' ? ',' : '.', .decimal_known = true};
-    const bool has_mark = parse_number(row.bad_cell, other_mark) || parse_number(row.bad_cell, {.decimal_known = true});
-    reject(concat(place(row.line, *row.bad_column), in_quotes(row.bad_cell),
-                  has_mark ? " is a number only if --decimal names its mark" : " is not a finite number"),
-           has_mark ? "" : "--drop leaves a column out, and ");
+    reject_cell(row);
   } else if (!layout_.time_columns.empty()) {
     const std::string stamp = layout_.timestamp(row.text);
     if (stamps_have_digits_ && !has_digit(stamp) && !is_gap(stamp)) {  // Such as a row of totals.
@@ -137,6 +160,16 @@ void TableReader::check(Row& row) {
   } else if (row.numbers == 0 && !std::exchange(saw_empty_row_, true)) {
     note(concat(name_, ": line ", row.line, " has no values; it and any like it count as rows of gaps"));
   }
+}
+
+void TableReader::reject_cell(const Row& row) {
+  const Dialect other_mark{.decimal = layout_.dialect.decimal == '.' ? ',' : '.', .decimal_known = true};
+  const std::string cell = place(row.line, *row.bad_column) + in_quotes(row.bad_cell);
+  if (parse_number(row.bad_cell, other_mark) || parse_number(row.bad_cell, {.decimal_known = true})) {
+    return reject(cell + " is a number only if --decimal names its mark", "");
+  }
+  reject(cell + (has_unit(row.bad_cell) ? " has a unit or a mark beside its number" : " is not a finite number"),
+         "--drop leaves a column out, and ");
 }
 
 void TableReader::reject(const std::string& problem, std::string_view remedy) {

@@ -8,6 +8,7 @@
 
 #include "cell_splitter.hpp"
 #include "line_reader.hpp"
+#include "long_form.hpp"
 #include "row_reader.hpp"
 
 namespace reprocs::cli {
@@ -32,16 +33,21 @@ class TableReader final : public RowReader {
     std::size_t names = 0;  ///< Cells that are not numbers, and repeat the header.
     bool overfull = false;
     bool closed = false;
+    bool begins_quoted = false;
     std::string first_cell{};  ///< Kept only if it is not a number.
     std::optional<std::size_t> bad_column{};
     std::string bad_cell{};
   };
 
+  void read_rows(Block& block);
   void split(std::string_view line, Row& row);
-  void take_cell(std::string_view cell, Row& row);
+  void take_cell(const Cell& cell, Row& row);
   std::optional<double> settle_on_comma(std::string_view cell);
-  void take_other_cell(std::string_view cell, std::size_t column, Row& row) const;
+  void take_other_cell(const Cell& cell, std::size_t column, Row& row) const;
+  bool is_comment(const Row& row);
   [[nodiscard]] bool is_filler(const Row& row) const;
+  [[nodiscard]] bool is_whole(const Row& row) const { return row.cells >= layout_.columns() && !row.overfull; }
+  void reject_cell(const Row& row);
   void check(Row& row);
   void reject(const std::string& problem, std::string_view remedy);
   [[nodiscard]] std::string place(std::int64_t line, std::size_t column) const;
@@ -53,8 +59,10 @@ class TableReader final : public RowReader {
   Layout layout_;
   CellSplitter splitter_;
   std::size_t text_columns_;
+  std::optional<LongFormWatch> long_form_;
   bool stamps_have_digits_ = false;
   bool saw_empty_row_ = false;
+  bool saw_commented_row_ = false;
   std::int64_t problems_ = 0;
 };
 

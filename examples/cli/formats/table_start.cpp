@@ -46,7 +46,7 @@ class Sampler {
     if (sample_.empty() && line.size() == 5 && line.starts_with("sep=")) {  // Excel's way to name the delimiter.
       delimiter_ = delimiter_.value_or(line.back());
     } else if (!sample_.empty() || !trimmed(line).empty()) {
-      sample_.push_back({lines_.number(), std::string(line)});
+      sample_.push_back({lines_.number(), std::string(line), lines_.line_end()});
       bytes_ += line.size();
       with_digits_ += has_digit(line) && !line.starts_with('#') ? 1U : 0U;
     }
@@ -89,7 +89,7 @@ class Sampler {
 /// Reads the rest of the input, and returns its columns as lines, numbered from 1.
 std::vector<Line> transposed(std::vector<Line> table, LineReader& lines, char delimiter) {
   while (const std::optional<std::string_view> line = lines.next())
-    table.push_back({lines.number(), std::string(*line)});
+    table.push_back({lines.number(), std::string(*line), lines.line_end()});
   const std::vector<Record> records = split_records(table, delimiter, false);
   const std::size_t width = usual_width(records);
   if (width > most_table_columns) throw TableError("more than ", most_table_columns, " columns, which is the limit");

@@ -19,7 +19,7 @@ double to_tenths(double pixels) { return std::round(10 * pixels) / 10; }
 
 std::string escaped(std::string_view text) {
   std::string safe;
-  for (const char byte : text) {
+  for (const char byte : valid_utf8(text)) {
     const bool is_markup = std::string_view("&<>\"'").find(byte) != std::string_view::npos;
     safe += is_markup ? concat("&#", static_cast<int>(byte), ';') : std::string(1, byte);
   }

@@ -88,6 +88,9 @@ void add_input_options(CLI::App& app, ReadOptions& read) {
   add_value(app, "--drop", "A,B,C..F", read.drop, "Do not track these columns")
       ->delimiter(',')
       ->allow_extra_args(false);
+  add_value(app, "--missing", "VALUE", read.missing,
+            "A number that means \"no reading\", such as -9999; can be repeated")
+      ->allow_extra_args(false);
   add_value(app, "--time", "COLUMN", read.time, "The column of times or row numbers");
   app.add_flag("--no-time", read.no_time, "No column holds the time")->option_text(" ")->excludes("--time");
   add_switch(app, read.header, "--header", "The first row names the columns", "--no-header", "The first row is data");

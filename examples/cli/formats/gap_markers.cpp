@@ -1,0 +1,104 @@
+#include "gap_markers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <span>
+#include <string>
+
+#include "cells.hpp"
+#include "examples/cli/messages.hpp"
+
+namespace reprocs::cli {
+namespace {
+
+/// More channels than this are pixels, of which a part says as much.
+constexpr std::size_t most_watched_channels = 1 << 16;
+
+// How far a marker lies from a channel's other values, in widths of their range. One channel alone must say more.
+constexpr double widths_in_several_channels = 2;
+constexpr double widths_in_one_channel = 30;
+constexpr std::int64_t least_recurrences = 3;
+
+/// Off, on and full are readings, however far they lie from the rest.
+bool ends_a_scale(double value) { return value == 0 || value == 1 || value == 100; }
+
+struct Suspect {
+  std::vector<std::string> channels;
+  std::int64_t count = 0;
+  double widths = 0;
+};
+
+}  // namespace
+
+void blank_markers(const std::vector<double>& markers, std::size_t channels, Block& block) {
+  for (const double marker : markers) {
+    const double single = std::abs(marker) <= std::numeric_limits<float>::max() ? static_cast<float>(marker) : marker;
+    for (double& value : std::span(block.values.data(), block.rows * channels)) {
+      value = value == marker || value == single ? std::numeric_limits<double>::quiet_NaN() : value;
+    }
+  }
+}
+
+void MarkerSearch::Top::add(double value) {
+  if (value > highest) {
+    *this = {value, highest, 1};
+  } else if (value == highest) {
+    ++count;
+  } else if (value > second) {
+    second = value;
+  }
+}
+
+MarkerSearch::MarkerSearch(const Layout& layout)
+    : layout_(layout),
+      watched_(std::min(layout.channels(), most_watched_channels)),
+      tops_(watched_),
+      bottoms_(watched_) {}
+
+void MarkerSearch::add(const Block& block) {
+  // A vectorised pass finds the few channels whose extremes the block touches.
+  const std::size_t channels = layout_.channels();
+  block_highs_.assign(watched_, -std::numeric_limits<double>::infinity());
+  block_lows_.assign(watched_, std::numeric_limits<double>::infinity());
+  for (std::size_t row = 0; row < block.rows; ++row) {
+    for (std::size_t channel = 0; channel < watched_; ++channel) {
+      const double value = block.values[row * channels + channel];
+      block_highs_[channel] = value > block_highs_[channel] ? value : block_highs_[channel];
+      block_lows_[channel] = value < block_lows_[channel] ? value : block_lows_[channel];
+    }
+  }
+  for (std::size_t channel = 0; channel < watched_; ++channel) {
+    if (block_highs_[channel] <= tops_[channel].second && -block_lows_[channel] <= bottoms_[channel].second) continue;
+    for (std::size_t row = 0; row < block.rows; ++row) {
+      tops_[channel].add(block.values[row * channels + channel]);
+      bottoms_[channel].add(-block.values[row * channels + channel]);
+    }
+  }
+}
+
+void MarkerSearch::report() {
+  std::map<double, Suspect> suspects;
+  for (std::size_t channel = 0; channel < watched_; ++channel) {
+    const double width = tops_[channel].second + bottoms_[channel].second;
+    if (!(width > 0)) continue;  // A switch has no range to lie outside.
+    for (const auto& [top, sign] : {std::pair{tops_[channel], 1.0}, {bottoms_[channel], -1.0}}) {
+      const double widths = (top.highest - top.second) / width;
+      if (!(widths >= widths_in_several_channels) || ends_a_scale(sign * top.highest)) continue;
+      Suspect& suspect = suspects[sign * top.highest];
+      suspect.channels.push_back(layout_.channel_names[channel]);
+      suspect.count += top.count;
+      suspect.widths = widths;
+    }
+  }
+  for (const auto& [value, suspect] : suspects) {
+    const bool stands_out = suspect.channels.size() > 1 || suspect.widths >= widths_in_one_channel;
+    if (!stands_out || suspect.count < least_recurrences || !reported_.insert(value).second) continue;
+    std::string text;
+    append_number(text, value, '.');
+    note(concat(text, " occurs ", suspect.count, " times far outside the range of ", list_of(suspect.channels),
+                ", and is taken as data; if it means \"no reading\", give --missing=", text));
+  }
+}
+
+}  // namespace reprocs::cli
