@@ -9,7 +9,7 @@
 #include <opencv2/imgproc.hpp>
 #include <opencv2/videoio.hpp>
 
-#include <reprocs/linalg/robust_scale.hpp>
+#include <reprocs/stats/robust_scale.hpp>
 
 #include "bench/speed/timing.hpp"
 #include "subtractors.hpp"

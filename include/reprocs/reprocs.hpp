@@ -5,3 +5,4 @@
 #include <reprocs/io/checkpoint.hpp>
 #include <reprocs/offline/decompose.hpp>
 #include <reprocs/trackers.hpp>
+#include <reprocs/update/set_subspace.hpp>

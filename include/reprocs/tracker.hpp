@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include <reprocs/core/frame_reader.hpp>
 #include <reprocs/core/policies.hpp>
 #include <reprocs/core/tracker_options.hpp>
+#include <reprocs/linalg/index_sets.hpp>
 #include <reprocs/linalg/orthonormalize.hpp>
-#include <reprocs/linalg/window_statistics.hpp>
+#include <reprocs/stats/window_statistics.hpp>
 
 namespace reprocs {
 
@@ -23,10 +25,13 @@ class Tracker {
   using Scalar = typename Recovery::Scalar;
   using ModelType = ModelOf<Recovery>;
   using StepType = StepOf<Recovery>;
+  using Policies = std::tuple<Recovery, Detector, Update, Start>;
   static_assert(std::is_same_v<Scalar, float> || std::is_same_v<Scalar, double>, "the scalar must be float or double");
   static_assert(std::is_same_v<Scalar, typename Detector::Scalar> && std::is_same_v<Scalar, typename Update::Scalar> &&
                     std::is_same_v<Scalar, typename Start::Scalar>,
                 "the policies must share one scalar");
+  static_assert(UpdateSuitsStart<Update, Start>, "this start estimates a mean, and this update cannot follow one");
+  static_assert(!TidyingUpdate<Update>, "this update cannot follow a change; put one that can before it, with Then");
 
   /// A tracker of no channels, to load a saved state into.
   Tracker() = default;
@@ -112,7 +117,7 @@ class Tracker {
 
   /// An orthonormal basis of the subspace, in the input's units.
   [[nodiscard]] Matrix<Scalar> basis() const {
-    if (!model_.standardized()) return model_.basis;
+    if ((model_.scale.array() == 1).all()) return model_.basis;
     Matrix<Scalar> directions = model_.scale.asDiagonal() * model_.basis;
     orthonormalize(directions);
     return directions;
@@ -125,7 +130,16 @@ class Tracker {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options_, phase_, frozen_, next_frame_, model_, window_, recovery_, detector_, update_, start_);
+    archive("options", options_);
+    archive("phase", phase_);
+    archive("frozen", frozen_);
+    archive("next_frame", next_frame_);
+    archive("model", model_);
+    archive("window", window_);
+    archive("recovery", recovery_);
+    archive("detector", detector_);
+    archive("update", update_);
+    archive("start", start_);
     const History<Scalar>& history = window_.history();
     archive.expect(phase_ <= Phase::refining && next_frame_ >= 0 && next_frame_ < (FrameIndex{3} << 61U), "the phase");
     archive.expect(channels() > 0 && window_.channels() == channels() && window_.coefficients().rows() == rank() &&
@@ -135,6 +149,7 @@ class Tracker {
     if constexpr (Archive::loading && DemandingUpdate<Update>) {
       if (ready()) update_.require(0, window_.length(), options_.history);
     }
+    if constexpr (Archive::loading) model_.complete_units();
     if constexpr (Archive::loading) prepare();
   }
 
@@ -163,7 +178,8 @@ class Tracker {
     return reader_.read(handed_back_, missing, next_frame_);
   }
 
-  const StepType& process(const Frame<Scalar>& frame) {
+  const StepType& process(Frame<Scalar> frame) {
+    frame.follows = true;
     split(frame);
     if (!ready()) {
       warm_up(frame);
@@ -174,6 +190,8 @@ class Tracker {
       recovery_.remember(model_, step_);
       window_.append(frame, step_, model_.threads);
       if (window_.full()) close_window();
+    } else if constexpr (TemporalRecovery<Recovery>) {
+      recovery_.follow(model_, step_);
     }
     ++next_frame_;
     return step_;
@@ -224,7 +242,7 @@ class Tracker {
       News news;
       const bool altered = update_.rest(model_, window_, news);
       if (news.change) report(*news.change);
-      step_.absorbed = std::move(news.absorbed);
+      detail::unite(IndexList(step_.absorbed), news.absorbed, step_.absorbed);
       return altered;
     }
     const Progress progress = update_.advance(model_, window_);
@@ -252,7 +270,7 @@ class Tracker {
   }
 
   void warm_up(const Frame<Scalar>& frame) {
-    window_.history().append(frame, {}, next_frame_);
+    window_.history().append(frame, step_);
     if (window_.history().size() < window_.history().capacity()) return;
     try {
       start_now();
@@ -266,10 +284,12 @@ class Tracker {
     if (!model.flaw().empty()) throw InvalidInput(detail::text("the sizes disagree in ", model.flaw()));
     const Index length = options_.window_for(model.channels(), model.rank());
     if constexpr (DemandingUpdate<Update>) update_.require(model.rank(), length, options_.history);
+    model.complete_units();
+    model.threads = model_.threads;
+    if constexpr (TemporalRecovery<Recovery>) recovery_.train(model, window_.history());
     WindowOf<Recovery> window(model.channels(), length, 0);
     const bool reusable = window_.history().capacity() == options_.history;
     window.history() = reusable ? std::move(window_.history()) : History<Scalar>(model.channels(), options_.history);
-    model.threads = model_.threads;
     model_ = std::move(model);
     window_ = std::move(window);
     window_.restart(rank());

@@ -44,5 +44,14 @@ TEST(AltProj, NamesWhatIsWrongWithItsInput) {
   EXPECT_THAT([&] { alt_proj(matrix); }, throws_saying<InvalidInput>("channel 2 of frame 3 is infinite"));
 }
 
+TEST(AltProj, FindsALoneOutlierInATinyMatrix) {
+  Matrix<double> outlier = Matrix<double>::Zero(5, 10);
+  outlier(2, 3) = 1;
+  const AltProjResult<double> parts = alt_proj(Matrix<double>(outlier.array() + 1));
+  EXPECT_TRUE(parts.low_rank.isOnes(1e-9));
+  EXPECT_TRUE(parts.sparse.isApprox(outlier, 1e-9));
+  EXPECT_EQ((parts.sparse.array() != 0).count(), 1);
+}
+
 }  // namespace
 }  // namespace reprocs::test

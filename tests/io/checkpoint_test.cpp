@@ -38,8 +38,53 @@ TEST(Checkpoint, AnotherKindOrVersionIsNamed) {
   EXPECT_THROW(loaded<Adaptive<float>>(bytes), InvalidState);
   EXPECT_THAT([] { loaded<Norst<float>>("time,pump,valve\n"); },
               throws_saying<InvalidState>("not a saved reprocs state"));
-  bytes[8] = 2;
-  EXPECT_THAT([&] { loaded<Norst<float>>(bytes); }, throws_saying<InvalidState>("format version 2"));
+  bytes[8] = 3;
+  EXPECT_THAT([&] { loaded<Norst<float>>(bytes); },
+              throws_saying<InvalidState>("format version 3, from a later release"));
+}
+
+struct Before {
+  int dropped = 1;
+  std::vector<std::optional<std::string>> words{"a", std::nullopt};
+  static std::string kind() { return "evolving"; }
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive("dropped", dropped);
+    archive("words", words);
+  }
+};
+
+struct After {
+  std::vector<std::optional<std::string>> words;
+  double added = 7;
+  static std::string kind() { return "evolving"; }
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive("added", added);
+    archive("words", words);
+  }
+};
+
+TEST(Checkpoint, AnAbsentFieldKeepsItsDefaultAndAnUnknownOneIsSkipped) {
+  const auto after = loaded<After>(saved(Before{}));
+  EXPECT_EQ(after.added, 7);
+  EXPECT_EQ(after.words, Before{}.words);
+}
+
+TEST(Checkpoint, AFieldIsItsNameItsLengthAndItsBytes) {
+  using namespace std::string_literals;
+  EXPECT_EQ(detail::encoded(Before{.dropped = 258, .words = {}}),
+            "\7dropped\4\0\0\0\0\0\0\0\2\1\0\0\5words\0\0\0\0\0\0\0\0"s);
+}
+
+TEST(Checkpoint, SizesThatTheBytesDoNotBackAreRefused) {
+  const std::string huge = detail::encoded(std::vector<Index>{Index{1} << 30U, Index{1} << 30U});
+  Matrix<double> matrix;
+  EXPECT_THROW(detail::Reader::decode(huge, matrix), InvalidState);
+  detail::Fields tracker;
+  tracker.set("model", detail::Fields().set("basis", Matrix<double>((Index{1} << 31U) - 1, 0)));
+  Adaptive<double> target;
+  EXPECT_THROW(detail::Reader::decode(tracker.bytes, target), InvalidState);
 }
 
 TEST(Checkpoint, StatesCanFollowOneAnotherInAStream) {

@@ -3,15 +3,17 @@
 # shellcheck source=tests/packaging/common.sh
 source "$(dirname "$0")/common.sh"
 
-base="core linalg"
-trackers="$base recovery detection update init tracker.hpp trackers trackers.hpp"
+base="core linalg stats"
+trackers="$base recovery detection update init adaptive tracker.hpp trackers trackers.hpp"
 # What each folder or top-level header may include, besides itself.
 declare -A allowed=(
   [core]=""
   [linalg]="core"
+  [stats]="core linalg"
+  [adaptive]="$base recovery"
   [recovery]=$base [detection]=$base [update]=$base [init]=$base
   [tracker.hpp]=$base
-  [trackers]="$base recovery detection update init tracker.hpp"
+  [trackers]="$base recovery detection update init adaptive tracker.hpp"
   [trackers.hpp]=$trackers
   [io]=$trackers [offline]=$trackers [sim]=$trackers
   [monitor]="$trackers io offline"
@@ -29,6 +31,7 @@ for header in **/*.hpp; do
     case $included in
       '<reprocs/'*)
         path=${included#<reprocs/}
+        [[ $layer != linalg || ! $path =~ ^core/(model|history|window|step|policies) ]] || echo "$header may know only matrices"
         [[ " $layer ${allowed[$layer]} " == *" ${path%%[/>]*} "* ]] || echo "$header must not include $included"
         ;;
       '<opencv2/'*) [[ $layer == video ]] || echo "$header must not include $included" ;;

@@ -53,18 +53,19 @@ TEST(Threads, EightTrackersOnEightThreadsMatchSerialRuns) {
 /// The basis is large enough for the block call to use matrix products.
 template <class Recovery>
 void expect_blocks_match_pushes() {
-  constexpr Index channels = 70'000;
+  constexpr Index channels = 8000;
+  constexpr Index rank = 20;
   Random random(3);
-  Model<double> model = model_from_basis<double>(random.uniform_matrix<double>(channels, 16));
-  model.variances.setConstant(16, 1.0 / 3);
+  Model<double> model = model_from_basis<double>(random.uniform_matrix<double>(channels, rank));
+  model.variances.setConstant(rank, 1.0 / 3);
   model.weakest_variance = 1.0 / 3;
   model.noise = 1e-4;
-  Matrix<double> frames = detail::Products<double>::product(model.basis, random.uniform_matrix<double>(16, 24));
+  Matrix<double> frames = detail::Products<double>::product(model.basis, random.uniform_matrix<double>(rank, 24));
   frames += spikes(random, channels, 24, 0.001, 1) + 1e-4 * random.uniform_matrix<double>(channels, 24);
-  frames.block(100, 4, 500, 12).array() += 0.03;  // Too faint to be guessed at first.
+  frames.block(100, 4, 60, 12).array() += 0.05;  // Too faint to be guessed at first.
   frames(5, 9) = gap;
 
-  Tracker<Recovery, ProjectedEnergy<double>, RankSvd<double>> single(model, {.window = 18});
+  Tracker<Recovery, ProjectedEnergy<double>, RankSvd<double>> single(model, {.window = 22});
   auto block = single;
   block.push_block(frames, [&](const VectorView<double>& frame, const Step<double>& step) {
     const Step<double>& expected = single.push(frame);
@@ -72,6 +73,8 @@ void expect_blocks_match_pushes() {
     EXPECT_LT(sim::relative_error(step.low_rank, expected.low_rank), 1e-12) << step.frame;
   });
   EXPECT_EQ(single.frames(), 24);
+  EXPECT_EQ(single.recovery().splitter().anticipated_fits(), 0);
+  EXPECT_GE(block.recovery().splitter().anticipated_fits(), 6);
 }
 
 TEST(BlockCall, MatchesPushWithL1Recovery) { expect_blocks_match_pushes<L1Recovery<double>>(); }

@@ -58,7 +58,12 @@ struct Layout {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(dialect.decimal, dialect.decimal_known, header, channel_of, time_columns, channel_names);
+    archive("decimal", dialect.decimal);
+    archive("decimal_known", dialect.decimal_known);
+    archive("header", header);
+    archive("channel_of", channel_of);
+    archive("time_columns", time_columns);
+    archive("channel_names", channel_names);
     const auto in_range = [this](std::size_t channel) { return channel == passes_through || channel < channels(); };
     const auto is_text = [this](std::size_t column) { return column < columns() && !is_channel(column); };
     archive.expect((header.empty() || header.size() == columns()) && channels() > 0 &&

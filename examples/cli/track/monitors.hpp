@@ -15,7 +15,10 @@ struct Monitors {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(filler, scorer, detector, unseen);
+    archive("filler", filler);
+    archive("scorer", scorer);
+    archive("detector", detector);
+    archive("unseen", unseen);
   }
 };
 

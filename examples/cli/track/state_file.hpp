@@ -27,7 +27,12 @@ struct RunState {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(method, float32, parameters, layout, monitors, warm_up);
+    archive("method", method);
+    archive("float32", float32);
+    archive("parameters", parameters);
+    archive("layout", layout);
+    archive("monitors", monitors);
+    archive("warm_up", warm_up);
     archive.expect(monitors.detector.has_value(), "the monitors");
     archive.expect(warm_up.size() % layout.channels() == 0, "the rows of the warm-up");
   }

@@ -15,6 +15,7 @@ struct Entry {
   static constexpr std::uint8_t inlier = 0;
   static constexpr std::uint8_t outlier = 1;
   static constexpr std::uint8_t missing = 2;
+  static constexpr std::uint8_t kept = 3;  ///< In Step::kept.
 };
 
 /// The last few frames as they came in. Position 0 is the oldest.
@@ -50,14 +51,15 @@ class History {
     return count;
   }
 
-  void append(const Frame<Scalar>& frame, const IndexList& support, FrameIndex index, int threads = 1) {
+  void append(const Frame<Scalar>& frame, const Step<Scalar>& step, int threads = 1) {
     if (capacity() == 0) return;
     detail::copy_rows(frame.values.data(), channels(), &values_(0, next_), threads);
     std::uint8_t* entries = entries_.data() + next_ * channels();
     std::fill_n(entries, channels(), Entry::inlier);
-    for (const Index channel : support) entries[channel] = Entry::outlier;
+    for (const Index channel : step.support) entries[channel] = Entry::outlier;
+    for (const Index channel : step.kept) entries[channel] = Entry::kept;
     for (const Index channel : frame.missing) entries[channel] = Entry::missing;
-    detail::at(frames_, next_) = index;
+    detail::at(frames_, next_) = step.frame;
     next_ = next_ + 1 == capacity() ? 0 : next_ + 1;
     size_ = std::min(size_ + 1, capacity());
   }
@@ -72,7 +74,11 @@ class History {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(values_, entries_, frames_, next_, size_);
+    archive("values", values_);
+    archive("entries", entries_);
+    archive("frames", frames_);
+    archive("next", next_);
+    archive("size", size_);
     archive.expect(entries_.rows() == channels() && entries_.cols() == capacity() &&
                        detail::count(frames_) == capacity() && size_ >= 0 && size_ <= capacity() && next_ >= 0 &&
                        next_ < std::max<Index>(capacity(), 1),

@@ -82,6 +82,16 @@ concept AnticipatingRecovery = requires(Policy policy, const ModelOf<Policy>& mo
   policy.anticipate(model, frames);
 };
 
+/// A recovery policy that also judges a frame by those just before it.
+template <class Policy, class Scalar = typename Policy::Scalar>
+concept TemporalRecovery = requires(Policy policy, const ModelOf<Policy>& model, const History<Scalar>& training,
+                                    const StepOf<Policy>& step) {
+  // The first model has been made, from these frames if there are any.
+  policy.train(model, training);
+  // In place of remember() while the tracker is frozen: it keeps up with the stream, and learns nothing.
+  policy.follow(model, step);
+};
+
 /// Judges each full window while the model fits. It never alters the model.
 template <class Policy, class Scalar = typename Policy::Scalar>
 concept DetectorPolicy = std::copyable<Policy> &&
@@ -119,6 +129,22 @@ concept StartPolicy = std::copyable<Policy> && requires(const Policy policy, con
   { policy.frames() } -> std::same_as<Index>;
   { policy.learn(training, threads) } -> std::derived_from<Model<Scalar>>;
 };
+
+/// An update that only tidies a model which already fits.
+template <class Policy>
+concept TidyingUpdate = Policy::only_tidies;
+
+/// An update that moves the basis alone.
+template <class Policy>
+concept MeanKeepingUpdate = Policy::keeps_mean;
+
+/// A mean that was estimated from frames lies partly in their subspace, so it must move when that does.
+template <class Update, class Start>
+concept UpdateSuitsStart = !(MeanKeepingUpdate<Update> && requires { requires Start::estimates_mean; });
+
+/// A recovery whose threshold widens after a change. Its supports are then incomplete, so a Smoother finds them anew.
+template <class Policy>
+concept WideningRecovery = Policy::misses_after_change;
 // clang-format on
 
 /// The start of a tracker that is handed its first model.

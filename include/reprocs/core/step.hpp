@@ -36,7 +36,8 @@ template <class Scalar>
 struct Frame {
   Eigen::Map<const Vector<Scalar>> values;
   const IndexList& missing;
-  Index position = -1;  ///< Among the frames last shown to anticipate(); -1 if it is not one of them.
+  bool follows = false;  ///< It comes right after the last frame of the stream, which separate() does not promise.
+  Index position = -1;   ///< Among the frames last shown to anticipate(); -1 if it is not one of them.
 };
 
 /// The split of one frame.
@@ -49,6 +50,7 @@ struct Step {
   Vector<Scalar> residual;      ///< cleaned - low_rank, in model units.
   IndexList support;            ///< T̂: the outliers' channels.
   IndexList missing;
+  IndexList kept;    ///< Too far from the fit to shape it, but not outliers: nothing vouches for another value.
   double noise = 0;  ///< This frame's own residual scale, in model units.
   double score = 0;  ///< Root mean square of input - low_rank over the observed entries, in model units.
   Status status = Status::warming_up;
@@ -77,6 +79,8 @@ struct Step {
     }
     if (coefficients.size() != rank) coefficients.setZero(rank);
     support.reserve(static_cast<std::size_t>(channels));
+    kept.reserve(static_cast<std::size_t>(channels));
+    absorbed.reserve(static_cast<std::size_t>(channels));
     missing.reserve(static_cast<std::size_t>(channels));
   }
 };

@@ -38,7 +38,10 @@ struct TrackerOptions {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(window, history, start_updating, first_frame);
+    archive("window", window);
+    archive("history", history);
+    archive("start_updating", start_updating);
+    archive("first_frame", first_frame);
     validate();
   }
 };

@@ -18,9 +18,9 @@ using IndexList = std::vector<Index>;
 template <class Scalar>
 using Vector = Eigen::Matrix<Scalar, Eigen::Dynamic, 1>;
 
-/// Frames are columns.
+/// Frames are columns, and each is contiguous, whatever Eigen's default order is.
 template <class Scalar>
-using Matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
+using Matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
 
 template <class Scalar>
 using VectorView = Eigen::Ref<const Vector<Scalar>>;
@@ -32,6 +32,10 @@ using MatrixView = Eigen::Ref<const Matrix<Scalar>>;
 using Mask = Eigen::Array<bool, Eigen::Dynamic, 1>;
 
 namespace detail {
+
+/// The error that rounding leaves in a fit, relative to the values fitted.
+template <class Scalar>
+inline constexpr double rounding_noise = sizeof(Scalar) == 4 ? 1e-6 : 1e-13;
 
 constexpr double real(Index count) { return static_cast<double>(count); }
 

@@ -13,12 +13,15 @@ namespace reprocs {
 struct FrameRecord {
   FrameIndex frame = 0;
   double noise = 0;    ///< Step::noise.
-  Index inliers = 0;   ///< Entries that were neither outliers nor missing; 0 if the frame was undetermined.
+  Index inliers = 0;   ///< Entries that were neither outliers, kept nor missing; 0 if the frame was undetermined.
   Index observed = 0;  ///< Entries that were not missing.
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(frame, noise, inliers, observed);
+    archive("frame", frame);
+    archive("noise", noise);
+    archive("inliers", inliers);
+    archive("observed", observed);
   }
 };
 
@@ -64,9 +67,9 @@ class Window {
       coefficients_.col(size_).setZero();
       residuals_.col(size_).setZero();
     }
-    const Index inliers = usable ? observed - detail::count(step.support) : 0;
+    const Index inliers = usable ? observed - detail::count(step.support) - detail::count(step.kept) : 0;
     detail::at(records_, size_++) = {step.frame, step.noise, inliers, observed};
-    history_.append(frame, step.support, step.frame, threads);
+    history_.append(frame, step, threads);
   }
 
   /// Starts the next window, for a model of this rank.
@@ -77,7 +80,11 @@ class Window {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(residuals_, coefficients_, records_, size_, history_);
+    archive("residuals", residuals_);
+    archive("coefficients", coefficients_);
+    archive("records", records_);
+    archive("size", size_);
+    archive("history", history_);
     archive.expect(coefficients_.cols() == length() && detail::count(records_) == length() && size_ >= 0 &&
                        size_ < std::max<Index>(length(), 1) && history_.channels() == channels(),
                    "the window");

@@ -34,7 +34,7 @@ class KnownTimes {
   static std::string kind() { return "known-times"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(changes_);
+    archive("changes", changes_);
   }
 
  private:

@@ -6,7 +6,7 @@
 
 #include <reprocs/core/policies.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
-#include <reprocs/linalg/window_statistics.hpp>
+#include <reprocs/stats/window_statistics.hpp>
 
 namespace reprocs {
 
@@ -22,7 +22,8 @@ struct ProjectedEnergyOptions {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(threshold, accuracy);
+    archive("threshold", threshold);
+    archive("accuracy", accuracy);
     validate();
   }
 };
@@ -42,7 +43,7 @@ class ProjectedEnergy {
   static std::string kind() { return "projected-energy"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options_);
+    archive("options", options_);
   }
 
  private:

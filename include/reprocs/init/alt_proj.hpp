@@ -9,10 +9,10 @@
 #include <reprocs/core/errors.hpp>
 #include <reprocs/core/frame_reader.hpp>
 #include <reprocs/core/tracker_options.hpp>
-#include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
-#include <reprocs/linalg/robust_scale.hpp>
-#include <reprocs/linalg/window_statistics.hpp>
+#include <reprocs/stats/model_statistics.hpp>
+#include <reprocs/stats/robust_scale.hpp>
+#include <reprocs/stats/window_statistics.hpp>
 
 namespace reprocs {
 
@@ -22,6 +22,7 @@ struct AltProjOptions {
   Index max_iterations = 300;
   double tolerance = 0;  ///< It stops once the residual is this share of the data, or stops shrinking.
   int threads = 1;
+  std::optional<Index> max_rank{};  ///< Lowers the default of `rank`.
 };
 
 template <class Scalar>
@@ -46,7 +47,8 @@ class AlternatingProjections {
         observed_(Matrix<Scalar>::Ones(frames.rows(), frames.cols())),
         low_rank_(Matrix<Scalar>::Zero(frames.rows(), frames.cols())),
         residual_(frames.rows(), frames.cols()),
-        limit_(options.rank.value_or(std::max<Index>(std::min(frames.rows(), frames.cols()) / 3, 1))) {
+        limit_(options.rank.value_or(std::clamp<Index>(std::min(frames.rows(), frames.cols()) / 3, 1,
+                                                       options.max_rank.value_or(frames.rows())))) {
     for (Index i = 0; i < data_.size(); ++i) {
       if (is_missing(data_(i))) data_(i) = observed_(i) = 0;
     }
@@ -59,7 +61,7 @@ class AlternatingProjections {
       throw InvalidInput(
           text("typical entries are about ", size_, ", but must be from ", 1 / largest, " to ", largest));
     }
-    noise_ = size_;
+    noise_ = noise_beside_worst_ = size_;
     thresholds_.setZero(data_.rows());
     fit_ = {Matrix<Scalar>(data_.rows(), 0), {}, Matrix<Scalar>(0, data_.cols())};
   }
@@ -112,7 +114,7 @@ class AlternatingProjections {
     if (options_.outliers) {
       Vector<Scalar> clipped = Vector<Scalar>::Zero(data_.rows());
       for (Index t = 0; t < data_.cols(); ++t) clipped += residual_.col(t).cwiseAbs().cwiseMin(thresholds_);
-      const double measured = 6 * std::max(noise_, 10 * least_noise());
+      const double measured = 6 * std::max(noise_beside_worst_, 10 * least_noise());
       threshold_lags_ = common_threshold_ / 2 > measured;
       common_threshold_ = std::max(measured, common_threshold_ / 2);
       const auto common = static_cast<Scalar>(common_threshold_);
@@ -131,7 +133,11 @@ class AlternatingProjections {
       inliers += static_cast<double>(kept.dot(observed_.col(t)));
     }
     const double parameters = real(fit_.size()) * real(data_.rows() + data_.cols() - fit_.size());
-    noise_ = std::sqrt(energy / std::max({inliers - parameters, 0.1 * inliers, 1.0}));
+    const double freedom = std::max({inliers - parameters, 0.1 * inliers, 1.0});
+    noise_ = std::sqrt(energy / freedom);
+    // In a small matrix one outlier makes up the whole noise, and would hide under a threshold drawn from that.
+    const double worst = square(static_cast<double>(residual_.cwiseAbs().maxCoeff())) * inliers / freedom;
+    noise_beside_worst_ = std::sqrt(std::max(energy - worst, energy / 100) / std::max(freedom - 1, 1.0));
   }
 
   /// L = SVD_k(M - S), by one step of subspace iteration from the last L.
@@ -171,7 +177,7 @@ class AlternatingProjections {
     if (strongest.size() == 0) return false;
     // A given rank is believed for now: its directions may be what makes up this "noise".
     const double noise =
-        options_.rank ? 0 : 1.4 * noise_edge(noise_, data_.rows() - fit_.size(), data_.cols() - fit_.size());
+        options_.rank ? 0 : above_noise(noise_, data_.rows() - fit_.size(), data_.cols() - fit_.size());
     const double floor = std::max(noise, strongest.variances[0] / 16);
     const Directions<Scalar> found = dense_directions(remainder, search(limit_ - fit_.size(), floor), strongest.basis);
     fit_.coefficients.conservativeResize(fit_.size() + found.size(), Eigen::NoChange);
@@ -200,7 +206,7 @@ class AlternatingProjections {
 
   /// Drops directions that are no more than noise, or that are one frame.
   bool drop_unfounded_directions() {
-    const double floor = 1.4 * noise_edge(std::max(noise_, 10 * least_noise()), data_.rows(), data_.cols());
+    const double floor = above_noise(std::max(noise_, 10 * least_noise()), data_.rows(), data_.cols());
     return fit_.keep_if([&](Index j) { return fit_.variances[j] > floor && lone_entry(fit_.coefficients.row(j)) < 0; });
   }
 
@@ -215,6 +221,7 @@ class AlternatingProjections {
   Index iterations_ = 0;
   double size_ = 0;  // Of a typical entry.
   double noise_ = 0;
+  double noise_beside_worst_ = 0;
   double common_threshold_ = 0;
   bool threshold_lags_ = false;
 };
@@ -224,6 +231,7 @@ AltProjResult<Scalar> run_alt_proj(const MatrixView<Scalar>& frames, const AltPr
   if (frames.size() == 0)
     throw InvalidInput(text("the matrix is ", frames.rows(), " by ", frames.cols(), ", but must not be empty"));
   require_between("rank", options.rank, 1, std::min(frames.rows(), frames.cols()));
+  require_between("max_rank", options.max_rank, 1, max_held_frames);
   require_between("max_iterations", options.max_iterations, 1, 1'000'000);
   require_between("tolerance", options.tolerance, 0, 1);
   require_between("threads", options.threads, 1, max_threads);

@@ -4,7 +4,7 @@
 #include <reprocs/core/finite.hpp>
 #include <reprocs/core/model.hpp>
 #include <reprocs/linalg/orthonormalize.hpp>
-#include <reprocs/linalg/robust_scale.hpp>
+#include <reprocs/stats/robust_scale.hpp>
 
 namespace reprocs {
 

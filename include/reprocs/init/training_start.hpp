@@ -34,7 +34,10 @@ struct TrainingOptions {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(rank, frames, method, max_rank);
+    archive("rank", rank);
+    archive("frames", frames);
+    archive("method", method);
+    archive("max_rank", max_rank);
     validate();
   }
 };
@@ -59,7 +62,7 @@ class TrainingStart {
   static std::string kind() { return "training"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options_);
+    archive("options", options_);
   }
 
  private:
@@ -82,18 +85,14 @@ Model<Scalar> TrainingStart<Scalar>::learn(const History<Scalar>& training, int 
   if (options_.method == StartMethod::random) {
     return model_from_basis<Scalar>(Random().normal_matrix<Scalar>(training.channels(), options_.rank.value_or(1)));
   }
-  AltProjOptions search{
-      .rank = options_.rank, .outliers = options_.method == StartMethod::alt_proj, .threads = threads};
+  AltProjOptions search{.rank = options_.rank,
+                        .outliers = options_.method == StartMethod::alt_proj,
+                        .threads = threads,
+                        .max_rank = options_.max_rank};
   if (search.rank >= training.size()) search.rank.reset();  // The warm-up was ended early.
-  if (!search.rank && options_.max_rank && *options_.max_rank < std::min(training.size(), training.channels()) / 3)
-    search.rank = options_.max_rank;
   AltProjResult<Scalar> parts = alt_proj(with_gaps_as_nan(training), search);
   Model<Scalar> model;
-  model.basis = std::move(parts.basis);
-  model.variances = std::move(parts.variances);
-  model.noise = parts.noise;
-  model.residual_peak = parts.residual_peak;
-  model.weakest_variance = model.rank() > 0 ? model.variances.minCoeff() : 0;
+  model.set_subspace(std::move(parts.basis), std::move(parts.variances), Remainder{parts.noise, parts.residual_peak});
   for (const Scalar outlier : parts.sparse.reshaped()) {
     const double size = std::abs(static_cast<double>(outlier));
     if (size > 0 && (size < model.smallest_outlier || model.smallest_outlier == 0)) model.smallest_outlier = size;

@@ -7,7 +7,6 @@
 #include <reprocs/core/types.hpp>
 #include <reprocs/linalg/orthonormalize.hpp>
 #include <reprocs/linalg/products.hpp>
-#include <reprocs/linalg/robust_scale.hpp>
 #include <reprocs/linalg/symmetric_eigen.hpp>
 
 namespace reprocs::detail {

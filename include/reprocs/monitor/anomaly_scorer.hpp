@@ -62,7 +62,16 @@ class ScoredGroup {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(range_, moments_, cautious_, sharp_, bars_, peaks_, memory_, usual_, rows_, odd_rows_);
+    archive("range", range_);
+    archive("moments", moments_);
+    archive("cautious", cautious_);
+    archive("sharp", sharp_);
+    archive("bars", bars_);
+    archive("peaks", peaks_);
+    archive("memory", memory_);
+    archive("usual", usual_);
+    archive("rows", rows_);
+    archive("odd_rows", odd_rows_);
     const Index size = range_.size;
     archive.expect(size > 0 && moments_.channels() == size && cautious_.channels() == size &&
                        sharp_.channels() == size && bars_.size() == size && peaks_.size() == size,
@@ -178,7 +187,12 @@ class AnomalyScorer {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(channels_, memory_, groups_, usual_, weight_, breadth_);
+    archive("channels", channels_);
+    archive("memory", memory_);
+    archive("groups", groups_);
+    archive("usual", usual_);
+    archive("weight", weight_);
+    archive("breadth", breadth_);
     archive.expect(detail::cover_channels(groups_, channels_) && memory_ >= 1, "an anomaly scorer's channels");
   }
 

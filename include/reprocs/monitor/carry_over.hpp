@@ -78,7 +78,7 @@ class AgeRegressions {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(cells_);
+    archive("cells", cells_);
     archive.expect(count(cells_) % octaves == 0, "the filling weights");
   }
 
@@ -106,7 +106,10 @@ class AgeRegressions {
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(gram, weights, samples, misses);
+      archive("gram", gram);
+      archive("weights", weights);
+      archive("samples", samples);
+      archive("misses", misses);
     }
   };
 
@@ -168,7 +171,8 @@ class CarryOver {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(sighted_, blind_);
+    archive("sighted", sighted_);
+    archive("blind", blind_);
     archive.expect(blind_.channels() == channels(), "the filling weights");
   }
 

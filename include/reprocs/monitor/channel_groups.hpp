@@ -13,7 +13,8 @@ struct ChannelRange {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(first, size);
+    archive("first", first);
+    archive("size", size);
   }
 };
 

@@ -39,7 +39,8 @@ struct Slope {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(products, squares);
+    archive("products", products);
+    archive("squares", squares);
   }
 };
 
@@ -82,7 +83,14 @@ class CrossSection {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(range_, gaussian_, error_, error_weight_, last_misfit_, persistence_, tracker_share_, misfit_persistence_);
+    archive("range", range_);
+    archive("gaussian", gaussian_);
+    archive("error", error_);
+    archive("error_weight", error_weight_);
+    archive("last_misfit", last_misfit_);
+    archive("persistence", persistence_);
+    archive("tracker_share", tracker_share_);
+    archive("misfit_persistence", misfit_persistence_);
     archive.expect(range_.size > 0 && gaussian_.channels() == range_.size && error_.size() == range_.size &&
                        error_weight_.size() == range_.size && last_misfit_.size() == range_.size,
                    "a group of channels");

@@ -48,7 +48,10 @@ struct Reading {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(channel, value, expected, sigmas);
+    archive("channel", channel);
+    archive("value", value);
+    archive("expected", expected);
+    archive("sigmas", sigmas);
   }
 };
 
@@ -66,7 +69,11 @@ struct Event {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(type, row, began, count, channels);
+    archive("type", type);
+    archive("row", row);
+    archive("began", began);
+    archive("count", count);
+    archive("channels", channels);
     archive.expect(type <= EventType::incident_ended, "an event's type");
   }
 };

@@ -7,10 +7,10 @@
 
 #include <reprocs/core/step.hpp>
 #include <reprocs/core/types.hpp>
-#include <reprocs/linalg/robust_scale.hpp>
 #include <reprocs/monitor/event.hpp>
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/fault_watch.hpp>
+#include <reprocs/stats/robust_scale.hpp>
 
 namespace reprocs {
 
@@ -55,7 +55,12 @@ class EventDetector {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(watches_, caution_, held_, least_sigmas_, row_, hold_);
+    archive("watches", watches_);
+    archive("caution", caution_);
+    archive("held", held_);
+    archive("least_sigmas", least_sigmas_);
+    archive("row", row_);
+    archive("hold", hold_);
   }
 
  private:

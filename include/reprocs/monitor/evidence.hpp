@@ -76,7 +76,10 @@ struct Evidence {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(values, fit, entries, optimism);
+    archive("values", values);
+    archive("fit", fit);
+    archive("entries", entries);
+    archive("optimism", optimism);
   }
 
  private:

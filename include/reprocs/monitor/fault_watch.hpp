@@ -66,8 +66,19 @@ class FaultWatch {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(variance_, recent_, samples_, stillness_, last_inlier_, move_, pending_move_, run_scale_, bad_rows_,
-            calm_rows_, since_, calm_since_, faulty_);
+    archive("variance", variance_);
+    archive("recent", recent_);
+    archive("samples", samples_);
+    archive("stillness", stillness_);
+    archive("last_inlier", last_inlier_);
+    archive("move", move_);
+    archive("pending_move", pending_move_);
+    archive("run_scale", run_scale_);
+    archive("bad_rows", bad_rows_);
+    archive("calm_rows", calm_rows_);
+    archive("since", since_);
+    archive("calm_since", calm_since_);
+    archive("faulty", faulty_);
   }
 
  private:

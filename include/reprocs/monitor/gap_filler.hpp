@@ -52,7 +52,14 @@ class StreamingGroup {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(cross_section_, moments_, carry_over_, traces_, followed_, snapshots_, previous_, row_);
+    archive("cross_section", cross_section_);
+    archive("moments", moments_);
+    archive("carry_over", carry_over_);
+    archive("traces", traces_);
+    archive("followed", followed_);
+    archive("snapshots", snapshots_);
+    archive("previous", previous_);
+    archive("row", row_);
     const Index size = range().size;
     archive.expect(moments_.channels() == size && carry_over_.channels() == size && count(traces_) == size &&
                        count(followed_) == size && previous_.size() == size && row_ >= 0 &&
@@ -153,7 +160,8 @@ class GapFiller {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(channels_, groups_);
+    archive("channels", channels_);
+    archive("groups", groups_);
     archive.expect(detail::cover_channels(groups_, channels_), "a gap filler's channels");
   }
 

@@ -95,7 +95,12 @@ class Gaussian {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(mean_, spread_, inverse_spread_, diagonal_, precision_, ridge_);
+    archive("mean", mean_);
+    archive("spread", spread_);
+    archive("inverse_spread", inverse_spread_);
+    archive("diagonal", diagonal_);
+    archive("precision", precision_);
+    archive("ridge", ridge_);
     archive.expect(spread_.size() == channels() && inverse_spread_.size() == channels() &&
                        diagonal_.size() == channels() && precision_.rows() == channels() &&
                        precision_.cols() == channels(),

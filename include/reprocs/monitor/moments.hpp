@@ -44,7 +44,9 @@ struct Batch {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(values, seen, weights);
+    archive("values", values);
+    archive("seen", seen);
+    archive("weights", weights);
     archive.expect(values.cols() == rows() && seen.cols() == rows() && seen.rows() == values.rows(), "a batch");
   }
 };
@@ -85,7 +87,9 @@ struct Moments {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(weight, mean, covariance);
+    archive("weight", weight);
+    archive("mean", mean);
+    archive("covariance", covariance);
     archive.expect(covariance.rows() == mean.size() && covariance.cols() == mean.size(), "a covariance");
   }
 };
@@ -137,7 +141,14 @@ class RunningMoments {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(moments_, batch_, counts_, memory_, clip_, longest_batch_, rows_, filled_);
+    archive("moments", moments_);
+    archive("batch", batch_);
+    archive("counts", counts_);
+    archive("memory", memory_);
+    archive("clip", clip_);
+    archive("longest_batch", longest_batch_);
+    archive("rows", rows_);
+    archive("filled", filled_);
     archive.expect(moments_.mean.size() == channels() && batch_.values.rows() == channels() && filled_ >= 0 &&
                        filled_ < batch_.rows() && longest_batch_ >= first_batch && longest_batch_ <= 4096,
                    "the running moments");

@@ -42,7 +42,9 @@ class OfflineGapFiller {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(channels_, rows_, released_);
+    archive("channels", channels_);
+    archive("rows", rows_);
+    archive("released", released_);
     archive.expect(
         released_ >= 0 && released_ <= std::min(detail::count(rows_), look_back) && detail::count(rows_) < window,
         "an offline gap filler");

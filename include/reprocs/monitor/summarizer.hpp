@@ -19,7 +19,8 @@ struct ScoredRow {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(row, score);
+    archive("row", row);
+    archive("score", score);
   }
 };
 
@@ -82,7 +83,13 @@ struct ChannelTotals {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(inliers, mean, variation, misfit, peak_sigmas, alerts, faulty_since);
+    archive("inliers", inliers);
+    archive("mean", mean);
+    archive("variation", variation);
+    archive("misfit", misfit);
+    archive("peak_sigmas", peak_sigmas);
+    archive("alerts", alerts);
+    archive("faulty_since", faulty_since);
   }
 };
 
@@ -134,8 +141,18 @@ class Summarizer {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(totals_, counts_.outliers, counts_.faults, counts_.new_normals, counts_.changes, changes_, worst_rows_,
-            incident_, last_high_, rows_, gaps_, rank_);
+    archive("totals", totals_);
+    archive("outliers", counts_.outliers);
+    archive("faults", counts_.faults);
+    archive("new_normals", counts_.new_normals);
+    archive("change_count", counts_.changes);
+    archive("changes", changes_);
+    archive("worst_rows", worst_rows_);
+    archive("incident", incident_);
+    archive("last_high", last_high_);
+    archive("rows", rows_);
+    archive("gaps", gaps_);
+    archive("rank", rank_);
   }
 
  private:

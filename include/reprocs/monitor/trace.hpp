@@ -35,7 +35,11 @@ struct Trace {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(values, residuals, samples, row, run);
+    archive("values", values);
+    archive("residuals", residuals);
+    archive("samples", samples);
+    archive("row", row);
+    archive("run", run);
   }
 };
 

@@ -4,7 +4,7 @@
 
 #include <reprocs/core/model.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
-#include <reprocs/linalg/window_statistics.hpp>
+#include <reprocs/stats/window_statistics.hpp>
 
 namespace reprocs::detail {
 
@@ -16,10 +16,13 @@ template <class Scalar>
 Model<Scalar> joined_model(const Model<Scalar>& earlier, const Model<Scalar>& later) {
   Model<Scalar> joined = later;
   if (earlier.rank() == 0 || !earlier.measured() || !later.measured()) return joined;
-  // Columns scaled by their spread, so that each singular value is the variance that P_j alone would miss.
-  Matrix<Scalar> missed = earlier.basis * earlier.variances.cwiseSqrt().template cast<Scalar>().asDiagonal();
+  // In the later units, and scaled by their spread, so that each singular value is the variance that P_j would miss.
+  const Vector<Scalar> sigmas = earlier.variances.cwiseSqrt().template cast<Scalar>();
+  Matrix<Scalar> missed(later.channels(), earlier.rank() + 1);
+  missed << earlier.scale.asDiagonal() * earlier.basis * sigmas.asDiagonal(), earlier.mean - later.mean;
+  missed = (missed.array().colwise() / later.scale.array()).max(-largest_safe<Scalar>).min(largest_safe<Scalar>);
   project_out<Scalar>(later.basis, missed);
-  const Index room = std::min(earlier.rank(), (later.channels() - later.rank()) / 2);
+  const Index room = std::min(missed.cols(), (later.channels() - later.rank()) / 2);
   if (room < 1) return joined;
   Directions<Scalar> found = principal_directions<Scalar>(missed, {.wanted = room, .max_iterations = 1});
   found.variances *= real(missed.cols());

@@ -53,21 +53,17 @@ class Smoother {
   struct Held {
     Vector<Scalar> frame;
     Step<Scalar> step;  // Its vectors are kept only where the frame may be released as it is.
-    bool whole = false;
   };
 
-  /// A model with a scale comes from a tracker whose threshold widens after a change. Its stored supports are then
-  /// incomplete, so those frames are recovered afresh instead.
-  [[nodiscard]] bool keeps_supports() const { return !tracker_->model().standardized(); }
+  static constexpr bool keeps_supports = !WideningRecovery<std::tuple_element_t<0, typename TrackerType::Policies>>;
 
   void hold(const VectorView<Scalar>& frame, const Step<Scalar>& step) {
     Held& held = held_.emplace_back(std::move(spare_));
     held.frame = frame;
-    held.whole = !keeps_supports();
-    if (held.whole) {
-      held.step = step;
-    } else {
+    if constexpr (keeps_supports) {
       copy_findings(step, held.step);
+    } else {
+      held.step = step;
     }
     if (settled_.channels() == 0) settled_ = tracker_->model();
     changed_ = changed_ || step.change_detected || tracker_->phase() != Phase::detecting;
@@ -106,7 +102,7 @@ class Smoother {
   /// Releases the oldest frames.
   template <class Sink>
   void release(Index frames, Sink& sink) {
-    if (frames > 0 && keeps_supports() && (changed_ || !prepared_)) {
+    if (frames > 0 && keeps_supports && (changed_ || !prepared_)) {
       joined_ = changed_ ? detail::joined_model(settled_, tracker_->model()) : tracker_->model();
       if (!changed_) settled_ = joined_;
       splitter_.prepare(joined_);
@@ -117,7 +113,7 @@ class Smoother {
       spare_ = std::move(held_.front());
       held_.pop_front();
       const VectorView<Scalar> frame = spare_.frame;
-      sink(frame, keeps_supports() ? refit(spare_) : better_of_two(spare_));
+      sink(frame, keeps_supports ? refit(spare_) : better_of_two(spare_));
     }
   }
 
@@ -135,7 +131,6 @@ class Smoother {
   }
 
   const Step<Scalar>& better_of_two(const Held& held) {
-    if (!held.whole) return separate_again(held);  // The model has gained its scale since.
     if (!changed_) return held.step;
     const Vector<Scalar>& scale = tracker_->model().scale;
     const auto misfit = [&](const Step<Scalar>& step) {

@@ -8,9 +8,9 @@
 #include <reprocs/core/model.hpp>
 #include <reprocs/core/step.hpp>
 #include <reprocs/linalg/index_sets.hpp>
-#include <reprocs/linalg/robust_scale.hpp>
 #include <reprocs/recovery/support_fit.hpp>
 #include <reprocs/recovery/support_guess.hpp>
+#include <reprocs/stats/robust_scale.hpp>
 
 namespace reprocs {
 
@@ -24,8 +24,8 @@ namespace reprocs {
 template <class Scalar>
 class FrameSplitter {
  public:
-  /// `shrink` puts the model's variances as a prior on the coefficients.
-  void prepare(const Model<Scalar>& model, bool shrink = false);
+  /// A `self_scaled` fit has the model's variances as a prior on the coefficients, and takes frames of any size.
+  void prepare(const Model<Scalar>& model, bool self_scaled = false);
 
   /// Leaves these channels out of every fit. They are reported as outliers.
   void set_aside(const IndexList& channels) { set_aside_ = channels; }
@@ -62,9 +62,12 @@ class FrameSplitter {
   [[nodiscard]] const Vector<Scalar>& spread() const { return guess_.spread(); }
   [[nodiscard]] detail::SupportFit<Scalar>& fit() { return fit_; }
 
+  /// How many first fits so far were made ahead, by anticipate().
+  [[nodiscard]] FrameIndex anticipated_fits() const { return anticipated_fits_; }
+
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(guess_);
+    archive("guess", guess_);
   }
 
  private:
@@ -77,7 +80,7 @@ class FrameSplitter {
     detail::unite(model.unlearned, set_aside_, scratch_);
     detail::unite(frame.missing, scratch_, ignored_);
     values_ = frame.values.data();
-    if (!model.standardized() && scratch_.empty()) return;
+    if (in_model_units_ && scratch_.empty()) return;
     detail::RowBlocks(model.channels(), model.threads).for_each([&](Index first, Index rows) {
       to_model_units(model, frame.values.data(), first, rows, &standardized_[first]);
     });
@@ -89,7 +92,7 @@ class FrameSplitter {
     constexpr Scalar limit = detail::largest_safe<Scalar>;
     const Eigen::Map<const Vector<Scalar>> values(frame + first, rows);
     Eigen::Map<Vector<Scalar>> result(target, rows);
-    if (model.standardized()) {
+    if (!in_model_units_) {
       result = (values - model.mean.segment(first, rows))
                    .cwiseProduct(inverse_scale_.segment(first, rows))
                    .cwiseMax(-limit)
@@ -125,18 +128,21 @@ class FrameSplitter {
   IndexList ignored_;
   IndexList excluded_;
   IndexList scratch_;
+  FrameIndex anticipated_fits_ = 0;
   bool determined_ = false;
+  bool in_model_units_ = false;  // The mean is 0 and the scale 1, so frames need no conversion.
 };
 
 template <class Scalar>
-void FrameSplitter<Scalar>::prepare(const Model<Scalar>& model, bool shrink) {
+void FrameSplitter<Scalar>::prepare(const Model<Scalar>& model, bool self_scaled) {
   Vector<Scalar> prior = Vector<Scalar>::Zero(model.rank());
   if (model.measured()) {
     prior = (detail::square(model.noise) / model.variances.array().max(1e-300)).min(1e6).template cast<Scalar>();
   }
-  fit_.prepare(model, shrink ? prior : Vector<Scalar>());
+  fit_.prepare(model, self_scaled ? prior : Vector<Scalar>());
   prediction_.prepare(model, prior.cwiseMax(least_prior));
-  guess_.prepare(model);
+  guess_.prepare(model, self_scaled);
+  in_model_units_ = model.mean.isZero(0) && (model.scale.array() == 1).all();
   block_.clear();
   inverse_scale_ = model.scale.cwiseInverse();
   standardized_.resize(model.channels());
@@ -155,9 +161,10 @@ bool FrameSplitter<Scalar>::start(const Model<Scalar>& model, const Frame<Scalar
   }
   guess_.guess(ignored_, step.support);
   detail::unite(ignored_, step.support, excluded_);
-  const bool fitted = anticipated && block_.guess(frame.position).excluded == excluded_
-                          ? fit_.adopt(model, values(), block_, frame.position, step)
-                          : fit_.fit(model, values(), excluded_, step);
+  const bool ahead = anticipated && block_.guess(frame.position).excluded == excluded_;
+  anticipated_fits_ += ahead ? 1 : 0;
+  const bool fitted =
+      ahead ? fit_.adopt(model, values(), block_, frame.position, step) : fit_.fit(model, values(), excluded_, step);
   determined_ = fitted && enough_entries(model);
   if (determined_ || step.support == guess_.gross()) return determined_;
   step.support = guess_.gross();
@@ -189,7 +196,7 @@ void FrameSplitter<Scalar>::finish(const Model<Scalar>& model, const Frame<Scala
   constexpr Scalar largest = std::numeric_limits<Scalar>::max();
   detail::RowBlocks(model.channels(), model.threads).for_each([&](Index first, Index rows) {
     Eigen::VectorBlock<Vector<Scalar>> fitted = step.low_rank.segment(first, rows);
-    if (model.standardized()) {
+    if (!in_model_units_) {
       fitted = (model.mean.segment(first, rows) + model.scale.segment(first, rows).cwiseProduct(fitted))
                    .cwiseMax(-largest)
                    .cwiseMin(largest);

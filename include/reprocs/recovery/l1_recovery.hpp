@@ -29,10 +29,15 @@ class L1Recovery {
 
   void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames);
 
+  [[nodiscard]] const FrameSplitter<Scalar>& splitter() const { return splitter_; }
+
   static std::string kind() { return "l1"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options_, splitter_, rules_, stuck_);
+    archive("options", options_);
+    archive("splitter", splitter_);
+    archive("rules", rules_);
+    archive("stuck", stuck_);
   }
 
  private:

@@ -7,10 +7,10 @@
 
 #include <reprocs/core/model.hpp>
 #include <reprocs/core/step.hpp>
-#include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/index_sets.hpp>
 #include <reprocs/linalg/products.hpp>
 #include <reprocs/recovery/frame_splitter.hpp>
+#include <reprocs/stats/model_statistics.hpp>
 
 namespace reprocs::detail {
 

@@ -37,7 +37,7 @@ class StuckChannels {
         channels, [=](Index i) { return misses(i, residual[i]); }, scratch_);
     kept_.clear();
     for (const Index i : step.support) {
-      const Scalar error = scale.size() > 0 ? step.sparse[i] / scale[i] : step.sparse[i];
+      const Scalar error = step.sparse[i] / scale[i];
       // An outlier of the size that the papers assume is no evidence either way.
       if (static_cast<double>(std::abs(error)) > 1.9 * threshold &&
           !std::binary_search(stuck_.begin(), stuck_.end(), i)) {
@@ -60,7 +60,8 @@ class StuckChannels {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(evidence_, stuck_);
+    archive("evidence", evidence_);
+    archive("stuck", stuck_);
   }
 
  private:

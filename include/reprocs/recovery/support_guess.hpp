@@ -5,9 +5,9 @@
 #include <limits>
 
 #include <reprocs/core/model.hpp>
-#include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/index_sets.hpp>
-#include <reprocs/linalg/robust_scale.hpp>
+#include <reprocs/stats/model_statistics.hpp>
+#include <reprocs/stats/robust_scale.hpp>
 
 namespace reprocs::detail {
 
@@ -16,12 +16,12 @@ namespace reprocs::detail {
 template <class Scalar>
 class SupportGuess {
  public:
-  void prepare(const Model<Scalar>& model) {
+  void prepare(const Model<Scalar>& model, bool any_size) {
     spread_ = modelled_spreads(model);
     measured_ = model.measured();
     selector_.prepare(model.channels(), model.threads);
-    // A model with a scale refits itself to frames of any size. The papers' updates would be wrecked by one this wild.
-    const bool guarded = measured_ && model.rank() > 0 && !model.standardized();
+    // The papers' updates would be wrecked by a frame this wild.
+    const bool guarded = measured_ && model.rank() > 0 && !any_size;
     wildest_ = guarded ? Scalar{1e6F} * spread_.maxCoeff() : std::numeric_limits<Scalar>::max();
     reserve_channels(model.channels(), gross_, carried_, subtle_, scratch_);
     if (!lists_channels(carried_, model.channels())) carried_.clear();
@@ -73,7 +73,8 @@ class SupportGuess {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(carried_, persistence_);
+    archive("carried", carried_);
+    archive("persistence", persistence_);
   }
 
  private:

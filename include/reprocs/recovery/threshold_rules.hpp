@@ -9,7 +9,7 @@
 #include <reprocs/core/errors.hpp>
 #include <reprocs/core/model.hpp>
 #include <reprocs/core/step.hpp>
-#include <reprocs/linalg/robust_scale.hpp>
+#include <reprocs/stats/robust_scale.hpp>
 
 namespace reprocs {
 
@@ -36,7 +36,10 @@ struct L1Options {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(threshold, noise_bound, rule, intensity);
+    archive("threshold", threshold);
+    archive("noise_bound", noise_bound);
+    archive("rule", rule);
+    archive("intensity", intensity);
     validate();
   }
 };
@@ -90,10 +93,10 @@ class ThresholdRules {
     const double noise =
         negligible ? step.noise : robust_scale<Scalar>(step.residual, count(step.support) + count(step.missing));
     recent_noise_ = std::max(noise, 0.75 * recent_noise_ + 0.25 * noise);
-    if (step.support.size() <= stuck.size() || model.standardized()) return;
+    if (step.support.size() <= stuck.size()) return;
     Scalar least = std::numeric_limits<Scalar>::max();
     for (const Index i : step.support) {
-      const Scalar size = std::abs(step.sparse[i]);
+      const Scalar size = std::abs(step.sparse[i]) / model.scale[i];
       if (size < least && !std::binary_search(stuck.begin(), stuck.end(), i)) least = size;
     }
     // It rises slowly, so that a few large outliers do not hide the small ones that follow.
@@ -103,7 +106,8 @@ class ThresholdRules {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(recent_noise_, seen_outlier_);
+    archive("recent_noise", recent_noise_);
+    archive("seen_outlier", seen_outlier_);
   }
 
  private:

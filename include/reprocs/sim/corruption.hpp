@@ -12,7 +12,7 @@
 namespace reprocs::sim {
 
 /// Which entries of a channels × frames matrix are chosen.
-using Support = Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic>;
+using Support = Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
 
 /// No entry is chosen.
 inline Support empty_support(Index channels, Index frames) {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <optional>
 
-#include <reprocs/detection/residual_scale.hpp>
-#include <reprocs/init/cold_start.hpp>
-#include <reprocs/recovery/self_scaled_recovery.hpp>
+#include <reprocs/adaptive/cold_start.hpp>
+#include <reprocs/adaptive/refit.hpp>
+#include <reprocs/adaptive/residual_scale.hpp>
+#include <reprocs/adaptive/self_scaled_recovery.hpp>
 #include <reprocs/tracker.hpp>
-#include <reprocs/update/refit.hpp>
 
 namespace reprocs {
 

@@ -9,7 +9,7 @@
 
 #include <reprocs/core/policies.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
-#include <reprocs/linalg/window_statistics.hpp>
+#include <reprocs/stats/window_statistics.hpp>
 
 namespace reprocs {
 
@@ -21,7 +21,7 @@ struct ClusterPcaOptions {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(condition);
+    archive("condition", condition);
     validate();
   }
 };
@@ -33,6 +33,8 @@ class ClusterPca {
  public:
   using Scalar = ScalarType;
   using Options = ClusterPcaOptions;
+  static constexpr bool keeps_mean = true;
+  static constexpr bool only_tidies = true;
 
   ClusterPca() = default;
   explicit ClusterPca(const Options& options) : options_(options) { options.validate(); }
@@ -49,7 +51,12 @@ class ClusterPca {
   static std::string kind() { return "cluster-pca"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options_, clusters_, next_, estimated_, variances_, residual_variance_);
+    archive("options", options_);
+    archive("clusters", clusters_);
+    archive("next", next_);
+    archive("estimated", estimated_);
+    archive("variances", variances_);
+    archive("residual_variance", residual_variance_);
     const auto plausible = [](Index size) { return size > 0 && size <= max_held_frames; };
     archive.expect(next_ < detail::count(clusters_) && variances_.size() == estimated_.cols() &&
                        std::all_of(clusters_.begin(), clusters_.end(), plausible),
@@ -130,8 +137,7 @@ Progress ClusterPca<Scalar>::advance(Model<Scalar>& model, const Window<Scalar>&
   }
   if (next_ < detail::count(clusters_)) return Progress::refining;
   if (!clusters_.empty()) {
-    model.basis = std::exchange(estimated_, {});
-    model.variances = std::exchange(variances_, {});
+    model.set_subspace(std::exchange(estimated_, {}), std::exchange(variances_, {}), {}, model.weakest_variance);
   }
   next_ = -1;
   return Progress::done;

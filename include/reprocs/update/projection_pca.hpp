@@ -25,7 +25,9 @@ struct ProjectionPcaOptions {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(steps, directions, max_rank);
+    archive("steps", steps);
+    archive("directions", directions);
+    archive("max_rank", max_rank);
     validate();
   }
 };
@@ -37,6 +39,7 @@ class ProjectionPca {
  public:
   using Scalar = ScalarType;
   using Options = ProjectionPcaOptions;
+  static constexpr bool keeps_mean = true;
 
   ProjectionPca() = default;
   explicit ProjectionPca(const Options& options) : options_(options) { options.validate(); }
@@ -57,7 +60,10 @@ class ProjectionPca {
   static std::string kind() { return "projection-pca"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options_, steps_, old_rank_, new_directions_);
+    archive("options", options_);
+    archive("steps", steps_);
+    archive("old_rank", old_rank_);
+    archive("new_directions", new_directions_);
     archive.expect(old_rank_ >= 0, "the old rank");
   }
 
@@ -96,8 +102,9 @@ Progress ProjectionPca<Scalar>::advance(Model<Scalar>& model, const Window<Scala
   detail::project_out<Scalar>(found.basis, previous, threads);
   if (!steps_.finish_step(options_.steps, comparable ? static_cast<double>(previous.norm()) : 1)) return Progress::more;
   Tall::add_product(found.basis, found.coefficients, -1, projected, threads);
-  detail::measure_remainder(model, window, projected, model.weakest_variance / 2, threads);
-  if (model.weakest_variance == 0 && found.size() > 0) model.weakest_variance = found.variances.minCoeff();
+  const Remainder left = detail::measure_remainder(model, window, projected, model.rank());
+  const auto trained = model.weakest_variance > 0 ? std::optional(model.weakest_variance) : std::nullopt;
+  model.set_subspace(std::move(model.basis), std::move(model.variances), left, trained);
   return Progress::done;
 }
 

@@ -7,7 +7,7 @@
 
 #include <reprocs/core/policies.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
-#include <reprocs/linalg/window_statistics.hpp>
+#include <reprocs/stats/window_statistics.hpp>
 #include <reprocs/update/remainder.hpp>
 #include <reprocs/update/step_count.hpp>
 
@@ -28,7 +28,10 @@ struct RankSvdOptions {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(rank, steps, tolerance, max_rank);
+    archive("rank", rank);
+    archive("steps", steps);
+    archive("tolerance", tolerance);
+    archive("max_rank", max_rank);
     validate();
   }
 };
@@ -42,6 +45,7 @@ class RankSvd {
  public:
   using Scalar = ScalarType;
   using Options = RankSvdOptions;
+  static constexpr bool keeps_mean = true;
 
   RankSvd() = default;
   explicit RankSvd(const Options& options) : options_(options) { options.validate(); }
@@ -60,7 +64,9 @@ class RankSvd {
   static std::string kind() { return "rank-svd"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options_, steps_, skipped_);
+    archive("options", options_);
+    archive("steps", steps_);
+    archive("skipped", skipped_);
   }
 
  private:
@@ -155,14 +161,16 @@ Progress RankSvd<Scalar>::advance(Model<Scalar>& model, const Window<Scalar>& wi
   Matrix<Scalar> remainder;
   const double movement = turn_basis(model, window, spectrum, rank, remainder);
   const bool grew = take_in_new_directions(model, window, limit, remainder);
-  if (model.rank() > 0) model.weakest_variance = model.variances.minCoeff();
+  model.set_subspace(std::move(model.basis), std::move(model.variances));
   if (!steps_.finish_step(options_.steps, grew ? 1 : movement)) {
     model.noise =
         std::min(model.noise, detail::remainder_noise(window, static_cast<double>(remainder.squaredNorm()), rank));
     return Progress::more;
   }
-  const bool missed = detail::measure_remainder(model, window, remainder, least_new_variance(model), model.threads);
-  model.rank_capped = missed && model.rank() >= limit;
+  const Remainder left = detail::measure_remainder(model, window, remainder, model.rank());
+  model.set_subspace(std::move(model.basis), std::move(model.variances), left);
+  const double edge = detail::noise_edge(left.noise, model.channels(), frames);
+  model.rank_capped = left.peak > std::max(2 * edge, least_new_variance(model)) && model.rank() >= limit;
   return Progress::done;
 }
 

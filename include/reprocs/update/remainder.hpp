@@ -4,9 +4,9 @@
 
 #include <reprocs/core/model.hpp>
 #include <reprocs/core/window.hpp>
-#include <reprocs/linalg/channel_statistics.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
-#include <reprocs/linalg/window_statistics.hpp>
+#include <reprocs/stats/model_statistics.hpp>
+#include <reprocs/stats/window_statistics.hpp>
 
 // The guards that the papers' updates share, on the remainder: the part of a window that a basis leaves unexplained.
 namespace reprocs::detail {
@@ -34,19 +34,16 @@ Directions<Scalar> significant_directions(const Model<Scalar>& model, const Wind
   return found;
 }
 
-/// Records what an update left unexplained, so that no threshold falls below it.
-/// Returns whether that includes a direction which is more than noise and has more than `least_variance`.
+/// What a basis of this rank left unexplained, so that no threshold falls below it.
 template <class Scalar>
-bool measure_remainder(Model<Scalar>& model, const Window<Scalar>& window, Matrix<Scalar>& remainder,
-                       double least_variance, int threads) {
-  const Index frames = informative_frames(window);
-  model.noise = remainder_noise(window, static_cast<double>(remainder.squaredNorm()), model.rank());
-  const double edge = noise_edge(model.noise, model.channels(), frames);
-  const double negligible = 1e-6 * model.weakest_variance;
-  const Directions<Scalar> found = dense_directions(
-      remainder, {.floor = std::max(edge, negligible), .tolerance = 0.1, .max_iterations = 3, .threads = threads});
-  model.residual_peak = found.size() > 0 ? found.variances[0] : edge;
-  return model.residual_peak > std::max(2 * edge, least_variance);
+Remainder measure_remainder(const Model<Scalar>& model, const Window<Scalar>& window, Matrix<Scalar>& remainder,
+                            Index rank) {
+  const double noise = remainder_noise(window, static_cast<double>(remainder.squaredNorm()), rank);
+  const double edge = noise_edge(noise, model.channels(), informative_frames(window));
+  const double floor = std::max(edge, 1e-6 * model.weakest_variance);
+  const Directions<Scalar> found =
+      dense_directions(remainder, {.floor = floor, .tolerance = 0.1, .max_iterations = 3, .threads = model.threads});
+  return {noise, found.size() > 0 ? found.variances[0] : edge};
 }
 
 }  // namespace reprocs::detail

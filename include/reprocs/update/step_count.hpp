@@ -32,7 +32,9 @@ class StepCount {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(taken_, last_movement_, earlier_movement_);
+    archive("taken", taken_);
+    archive("last_movement", last_movement_);
+    archive("earlier_movement", earlier_movement_);
     archive.expect(taken_ >= 0 && taken_ <= max_steps, "the count of steps");
   }
 

@@ -1,17 +1,31 @@
 #pragma once
 
+#include <concepts>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include <reprocs/core/policies.hpp>
 
 namespace reprocs {
 
+namespace detail {
+
+template <class First, class Second>
+using MoreDerived = std::conditional_t<std::derived_from<First, Second>, First, Second>;
+
+}  // namespace detail
+
 /// Runs `First` until it is done, then `Second`. The model fits by then, so the detector watches while `Second` runs.
 template <UpdatePolicy First, UpdatePolicy Second>
 class Then {
  public:
   using Scalar = typename First::Scalar;
+  using ModelType = detail::MoreDerived<ModelOf<First>, ModelOf<Second>>;
+  using StepType = detail::MoreDerived<StepOf<First>, StepOf<Second>>;
+  using WindowType = StepWindow<Scalar, StepType>;
+  static constexpr bool keeps_mean = MeanKeepingUpdate<First> && MeanKeepingUpdate<Second>;
+  static constexpr bool only_tidies = TidyingUpdate<First> && TidyingUpdate<Second>;
 
   Then() = default;
   Then(First first, Second second) : first_(std::move(first)), second_(std::move(second)) {}
@@ -21,13 +35,13 @@ class Then {
     if constexpr (DemandingUpdate<Second>) second_.require(rank, window, history);
   }
 
-  void begin(Model<Scalar>& model, const Window<Scalar>& window, const Change& change) {
+  void begin(ModelType& model, const WindowType& window, const Change& change) {
     first_done_ = false;
     change_ = change;
     first_.begin(model, window, change);
   }
 
-  Progress advance(Model<Scalar>& model, const Window<Scalar>& window) {
+  Progress advance(ModelType& model, const WindowType& window) {
     if (first_done_) return second_.advance(model, window) == Progress::done ? Progress::done : Progress::refining;
     const Progress progress = first_.advance(model, window);
     if (progress != Progress::done) return progress;
@@ -37,9 +51,7 @@ class Then {
   }
 
   /// The policy that finished the model is the one that keeps it.
-  bool rest(Model<Scalar>& model, const Window<Scalar>& window, News& news) {
-    return second_.rest(model, window, news);
-  }
+  bool rest(ModelType& model, const WindowType& window, News& news) { return second_.rest(model, window, news); }
 
   [[nodiscard]] const First& first() const { return first_; }
   [[nodiscard]] const Second& second() const { return second_; }
@@ -47,7 +59,10 @@ class Then {
   static std::string kind() { return First::kind() + "+" + Second::kind(); }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(first_, second_, first_done_, change_.began);
+    archive("first", first_);
+    archive("second", second_);
+    archive("first_done", first_done_);
+    archive("began", change_.began);
   }
 
  private:

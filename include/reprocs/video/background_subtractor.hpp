@@ -110,7 +110,10 @@ class BackgroundSubtractor : public cv::BackgroundSubtractor {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options_, frames_, ignored_, stream_);
+    archive("options", options_);
+    archive("frames", frames_);
+    archive("ignored", ignored_);
+    archive("stream", stream_);
     archive.expect(frames_ >= 0 && frames_ < FrameIndex{1} << 62U, "the frame count");
   }
 
@@ -133,7 +136,13 @@ class BackgroundSubtractor : public cv::BackgroundSubtractor {
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(format, tracker, stabilizer, plate, shift_x, shift_y, displaced_for);
+      archive("format", format);
+      archive("tracker", tracker);
+      archive("stabilizer", stabilizer);
+      archive("plate", plate);
+      archive("shift_x", shift_x);
+      archive("shift_y", shift_y);
+      archive("displaced_for", displaced_for);
       archive.expect(tracker.ready() && tracker.model().grid == format.grid() && stabilizer.fits(format.grid()) &&
                          plate.fits(format) && displaced_for >= 0 && displaced_for <= displacement_patience,
                      "the frames' size");

@@ -61,7 +61,11 @@ struct FrameFormat {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(width, height, type, cell_size, white);
+    archive("width", width);
+    archive("height", height);
+    archive("type", type);
+    archive("cell_size", cell_size);
+    archive("white", white);
     archive.expect(usable() && cell_size >= 2 && (cell_size & (cell_size - 1)) == 0 && white > 0, "the frames' format");
   }
 

@@ -60,7 +60,8 @@ struct Grid {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(width, height);
+    archive("width", width);
+    archive("height", height);
     archive.expect(std::min(width, height) >= least_side && std::max(width, height) <= 1 << 15, "the grid's size");
   }
 };

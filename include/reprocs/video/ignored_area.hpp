@@ -47,7 +47,7 @@ class IgnoredArea {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(watched_);
+    archive("watched", watched_);
   }
 
  private:

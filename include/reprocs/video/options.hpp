@@ -28,7 +28,13 @@ struct VideoOptions {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(sensitivity, hold, rank, max_cells, stabilize, drop_shadows, white);
+    archive("sensitivity", sensitivity);
+    archive("hold", hold);
+    archive("rank", rank);
+    archive("max_cells", max_cells);
+    archive("stabilize", stabilize);
+    archive("drop_shadows", drop_shadows);
+    archive("white", white);
     validate();
   }
 };

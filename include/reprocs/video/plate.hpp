@@ -80,7 +80,7 @@ class Plate {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(bytes_);
+    archive("bytes", bytes_);
   }
 
  private:

@@ -91,7 +91,16 @@ struct SceneModel : Model<float> {
   template <class Archive>
   void serialize(Archive& archive) {
     Model<float>::serialize(archive);
-    archive(grid, covariance, slopes, blinking, held, learned, background, luma, trust, verdicts);
+    archive("grid", grid);
+    archive("covariance", covariance);
+    archive("slopes", slopes);
+    archive("blinking", blinking);
+    archive("held", held);
+    archive("learned", learned);
+    archive("background", background);
+    archive("luma", luma);
+    archive("trust", trust);
+    archive("verdicts", verdicts);
     const Index stride = grid.stride();
     archive.expect(channels() == 3 * stride && rank() <= VideoOptions::max_rank && measured(), "the scene's basis");
     archive.expect(mean.size() == 3 * stride && background.size() == 3 * stride && slopes.size() == 3 * stride &&

@@ -40,7 +40,9 @@ class SceneDetector {
   static std::string kind() { return "scene"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(blank_for_, strange_for_, declared_);
+    archive("blank_for", blank_for_);
+    archive("strange_for", strange_for_);
+    archive("declared", declared_);
   }
 
  private:

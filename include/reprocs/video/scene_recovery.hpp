@@ -53,7 +53,8 @@ class SceneRecovery {
   static std::string kind() { return "scene"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options.sensitivity, options.drop_shadows);
+    archive("sensitivity", options.sensitivity);
+    archive("drop_shadows", options.drop_shadows);
   }
 
  private:

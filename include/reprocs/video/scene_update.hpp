@@ -46,7 +46,8 @@ class SceneUpdate {
   static std::string kind() { return "scene"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options.hold, options.rate);
+    archive("hold", options.hold);
+    archive("rate", options.rate);
   }
 
  private:

@@ -43,7 +43,8 @@ class Stabilizer {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(landmarks_, brightness_);
+    archive("landmarks", landmarks_);
+    archive("brightness", brightness_);
   }
 
  private:
@@ -62,7 +63,10 @@ class Stabilizer {
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(x, y, detail, weight);
+      archive("x", x);
+      archive("y", y);
+      archive("detail", detail);
+      archive("weight", weight);
     }
   };
 

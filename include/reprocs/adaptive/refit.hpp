@@ -5,13 +5,13 @@
 #include <optional>
 #include <string>
 
+#include <reprocs/adaptive/channel_watch.hpp>
+#include <reprocs/adaptive/cold_fit.hpp>
+#include <reprocs/adaptive/rank_keeper.hpp>
+#include <reprocs/adaptive/relearn_channels.hpp>
+#include <reprocs/adaptive/robust_fit.hpp>
+#include <reprocs/adaptive/running_regression.hpp>
 #include <reprocs/core/policies.hpp>
-#include <reprocs/linalg/cold_fit.hpp>
-#include <reprocs/linalg/robust_fit.hpp>
-#include <reprocs/update/channel_watch.hpp>
-#include <reprocs/update/rank_keeper.hpp>
-#include <reprocs/update/relearn_channels.hpp>
-#include <reprocs/update/running_regression.hpp>
 
 namespace reprocs {
 
@@ -28,7 +28,9 @@ struct RefitOptions {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(memory, max_rank, patience);
+    archive("memory", memory);
+    archive("max_rank", max_rank);
+    archive("patience", patience);
     validate();
   }
 };
@@ -59,7 +61,16 @@ class Refit {
   static std::string kind() { return "refit"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options_, began_, refitted_, exact_, rested_, retries_, stale_, watch_, regression_, ranks_);
+    archive("options", options_);
+    archive("began", began_);
+    archive("refitted", refitted_);
+    archive("exact", exact_);
+    archive("rested", rested_);
+    archive("retries", retries_);
+    archive("stale", stale_);
+    archive("watch", watch_);
+    archive("regression", regression_);
+    archive("ranks", ranks_);
     archive.expect(retries_ >= 0 && retries_ <= most_retries && rested_ >= 0 && rested_ < (std::int64_t{1} << 62U),
                    "the retries");
   }
@@ -88,7 +99,7 @@ class Refit {
     // Outliers that were there before the change are not part of it.
     const IndexList held = watch_.lasting_for(frames + 2 * window.length());
     stale_.clear();
-    if (model.standardized() && model.measured()) {
+    if (model.measured()) {
       const Index needed = std::max(detail::entries_to_fit(model.rank()), frames / 3);
       for (Index i = 0; i < model.channels(); ++i) {
         if (fit.table().inliers(i) >= needed || std::binary_search(model.unlearned.begin(), model.unlearned.end(), i))
@@ -204,7 +215,7 @@ Progress Refit<Scalar>::advance(Model<Scalar>& model, const Window<Scalar>& wind
 template <class Scalar>
 bool Refit<Scalar>::rest(Model<Scalar>& model, const Window<Scalar>& window, News& news) {
   watch(window);
-  if (!model.standardized() || !model.measured()) return false;
+  if (!model.measured()) return false;
   if (regression_.weight() == 0) regression_.restart(detail::real(window.history().capacity()));
   rested_ += window.size();
   const bool noisy = !detail::fits_exactly(model, window);

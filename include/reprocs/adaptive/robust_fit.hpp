@@ -6,16 +6,16 @@
 #include <utility>
 #include <vector>
 
+#include <reprocs/adaptive/channel_table.hpp>
+#include <reprocs/adaptive/coarse_channels.hpp>
+#include <reprocs/adaptive/principal_axes.hpp>
 #include <reprocs/core/finite.hpp>
 #include <reprocs/core/history.hpp>
 #include <reprocs/core/model.hpp>
-#include <reprocs/linalg/channel_statistics.hpp>
-#include <reprocs/linalg/channel_table.hpp>
-#include <reprocs/linalg/coarse_channels.hpp>
 #include <reprocs/linalg/index_sets.hpp>
-#include <reprocs/linalg/principal_axes.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
-#include <reprocs/linalg/window_statistics.hpp>
+#include <reprocs/stats/model_statistics.hpp>
+#include <reprocs/stats/window_statistics.hpp>
 
 namespace reprocs::detail {
 
@@ -213,8 +213,10 @@ class RobustFit {
     const Scalar typical = std::max(median(scales), exact_ ? Scalar{1} : 0);
     for (Index t = 0; t < scales.size(); ++t) {
       const bool undetermined = count(at(frame_excluded_, t)) + rank() >= channels();
-      const Scalar far = t < 12 ? 4 : 12;  // The first few are the likeliest to be from before the change.
-      frame_weights_[t] = undetermined || scales[t] > far * typical ? 0 : scales[t] > typical ? typical / scales[t] : 1;
+      const Scalar most = t < 12 ? 4 : 12;  // The first few are the likeliest to be from before the change.
+      frame_weights_[t] = undetermined || scales[t] > most * typical ? 0
+                          : scales[t] > typical                      ? typical / scales[t]
+                                                                     : 1;
     }
     if (used_frames() < table_.frames() / 3) frame_weights_.setOnes();
   }

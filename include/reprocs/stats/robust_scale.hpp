@@ -20,10 +20,6 @@ inline constexpr Scalar largest_safe = static_cast<Scalar>(sizeof(Scalar) == 4 ?
 template <class Scalar>
 inline constexpr Scalar smallest_scale = static_cast<Scalar>(sizeof(Scalar) == 4 ? 1e-34 : 1e-290);
 
-/// The error that rounding leaves in a fit, relative to the values fitted.
-template <class Scalar>
-inline constexpr double rounding_noise = sizeof(Scalar) == 4 ? 1e-6 : 1e-13;
-
 /// Concentration: a root mean square this far above the robust scale means that outliers still hide among the inliers.
 /// They have bent the fit, so the next cut is a tight one.
 inline constexpr double hidden_outliers_ratio = 1.3;

@@ -5,13 +5,13 @@
 #include <cstdint>
 #include <optional>
 
+#include <reprocs/adaptive/principal_axes.hpp>
 #include <reprocs/core/model.hpp>
 #include <reprocs/core/tracker_options.hpp>
 #include <reprocs/core/window.hpp>
-#include <reprocs/linalg/channel_statistics.hpp>
-#include <reprocs/linalg/principal_axes.hpp>
 #include <reprocs/linalg/small_cholesky.hpp>
-#include <reprocs/linalg/window_statistics.hpp>
+#include <reprocs/stats/model_statistics.hpp>
+#include <reprocs/stats/window_statistics.hpp>
 
 namespace reprocs::detail {
 
@@ -100,7 +100,13 @@ class RunningRegression {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(weight_, frames_, cross_, gram_, energies_, counts_, correction_);
+    archive("weight", weight_);
+    archive("frames", frames_);
+    archive("cross", cross_);
+    archive("gram", gram_);
+    archive("energies", energies_);
+    archive("counts", counts_);
+    archive("correction", correction_);
     archive.expect(gram_.rows() == cross_.cols() && gram_.cols() == cross_.cols() &&
                        energies_.size() == cross_.rows() && counts_.size() == cross_.rows() && frames_ >= 0 &&
                        frames_ <= 2 * max_held_frames,

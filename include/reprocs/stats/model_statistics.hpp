@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include <reprocs/core/model.hpp>
-#include <reprocs/linalg/robust_scale.hpp>
+#include <reprocs/stats/robust_scale.hpp>
 
 namespace reprocs::detail {
 
@@ -18,11 +18,11 @@ Vector<Scalar> modelled_spreads(const Model<Scalar>& model) {
   return squares.cwiseSqrt();
 }
 
-/// The model's noise, and never less than rounding error. A model with a scale has that floor built in.
+/// The model's noise, and never less than rounding error.
 template <class Scalar>
 double working_noise(const Model<Scalar>& model) {
-  const double rounding = 10 * rounding_noise<Scalar> * std::sqrt(model.variances.sum() / real(model.channels()));
-  return model.standardized() ? model.noise : std::max({model.noise, rounding, 1e-300});
+  const double rounding = rounding_noise<Scalar> * std::sqrt(model.variances.sum() / real(model.channels()));
+  return std::max({model.noise, rounding, 1e-300});
 }
 
 /// Each row's ‖P_i‖²: how strongly that channel pulls the fit toward itself.

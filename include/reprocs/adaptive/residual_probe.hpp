@@ -35,7 +35,7 @@ class ResidualProbe {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(sum_);
+    archive("sum", sum_);
   }
 
  private:

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
+#include <reprocs/adaptive/residual_probe.hpp>
 #include <reprocs/core/policies.hpp>
-#include <reprocs/linalg/channel_statistics.hpp>
-#include <reprocs/linalg/residual_probe.hpp>
-#include <reprocs/linalg/window_statistics.hpp>
+#include <reprocs/stats/model_statistics.hpp>
+#include <reprocs/stats/window_statistics.hpp>
 
 namespace reprocs {
 namespace detail {
@@ -44,7 +44,11 @@ class RiseTest {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(mean_, variance_, samples_, sum_, began_);
+    archive("mean", mean_);
+    archive("variance", variance_);
+    archive("samples", samples_);
+    archive("sum", sum_);
+    archive("began", began_);
   }
 
  private:
@@ -69,7 +73,9 @@ class ResidualScale {
   static std::string kind() { return "residual-scale"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(inflation_, energy_, probe_);
+    archive("inflation", inflation_);
+    archive("energy", energy_);
+    archive("probe", probe_);
   }
 
  private:

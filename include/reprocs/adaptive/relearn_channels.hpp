@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 
+#include <reprocs/adaptive/robust_fit.hpp>
 #include <reprocs/core/history.hpp>
 #include <reprocs/core/model.hpp>
-#include <reprocs/linalg/robust_fit.hpp>
 
 namespace reprocs::detail {
 

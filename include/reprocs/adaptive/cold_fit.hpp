@@ -1,10 +1,10 @@
 #pragma once
 
+#include <reprocs/adaptive/channel_table.hpp>
+#include <reprocs/adaptive/robust_fit.hpp>
 #include <reprocs/core/finite.hpp>
 #include <reprocs/core/history.hpp>
 #include <reprocs/core/model.hpp>
-#include <reprocs/linalg/channel_table.hpp>
-#include <reprocs/linalg/robust_fit.hpp>
 
 namespace reprocs::detail {
 

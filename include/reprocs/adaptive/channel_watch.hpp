@@ -54,7 +54,7 @@ class ChannelWatch {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(lasting_);
+    archive("lasting", lasting_);
   }
 
  private:

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <optional>
 
+#include <reprocs/adaptive/principal_axes.hpp>
+#include <reprocs/adaptive/residual_probe.hpp>
+#include <reprocs/adaptive/running_regression.hpp>
 #include <reprocs/core/policies.hpp>
-#include <reprocs/linalg/principal_axes.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
-#include <reprocs/linalg/residual_probe.hpp>
 #include <reprocs/linalg/small_cholesky.hpp>
-#include <reprocs/update/running_regression.hpp>
 
 namespace reprocs::detail {
 
@@ -54,7 +54,10 @@ class RankKeeper {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(moments_, since_, loud_frames_, probe_);
+    archive("moments", moments_);
+    archive("since", since_);
+    archive("loud_frames", loud_frames_);
+    archive("probe", probe_);
     archive.expect(moments_.rows() == moments_.cols(), "the rank's statistics");
   }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string>
 
+#include <reprocs/adaptive/cold_fit.hpp>
 #include <reprocs/core/policies.hpp>
-#include <reprocs/linalg/cold_fit.hpp>
 
 namespace reprocs {
 
@@ -19,7 +19,8 @@ struct ColdStartOptions {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(frames, max_rank);
+    archive("frames", frames);
+    archive("max_rank", max_rank);
     validate();
   }
 };
@@ -30,6 +31,7 @@ class ColdStart {
  public:
   using Scalar = ScalarType;
   using Options = ColdStartOptions;
+  static constexpr bool estimates_mean = true;
 
   ColdStart() = default;
   explicit ColdStart(const Options& options) : options_(options) { options.validate(); }
@@ -41,7 +43,7 @@ class ColdStart {
   static std::string kind() { return "cold"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options_);
+    archive("options", options_);
   }
 
  private:

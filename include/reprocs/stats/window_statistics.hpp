@@ -6,15 +6,11 @@
 #include <reprocs/core/model.hpp>
 #include <reprocs/core/window.hpp>
 #include <reprocs/linalg/products.hpp>
-#include <reprocs/linalg/robust_scale.hpp>
 #include <reprocs/linalg/symmetric_eigen.hpp>
+#include <reprocs/stats/noise_edge.hpp>
+#include <reprocs/stats/robust_scale.hpp>
 
 namespace reprocs::detail {
-
-/// The largest variance that white noise shows in any direction, over this many frames (Marchenko and Pastur).
-inline double noise_edge(double noise, Index channels, Index frames) {
-  return square(noise * (1 + std::sqrt(real(channels) / real(std::max<Index>(frames, 1)))));
-}
 
 /// The least share of its true variance that one of `rank` directions shows in this many frames.
 inline double sampling_shrinkage(Index rank, Index frames) {
@@ -93,15 +89,15 @@ template <class Scalar>
 void measure_model(Model<Scalar>& model, const Window<Scalar>& window) {
   const Index frames = informative_frames(window);
   if (frames <= model.rank()) return;
-  model.variances = window.coefficients().template cast<double>().rowwise().squaredNorm() / real(frames);
-  model.weakest_variance = std::max(coefficient_spectrum(window).values.minCoeff(), 1e-8 * model.strongest_variance());
+  const Vector<double> variances = window.coefficients().template cast<double>().rowwise().squaredNorm() / real(frames);
+  const double weakest = std::max(coefficient_spectrum(window).values.minCoeff(), 1e-8 * variances.maxCoeff());
   Vector<double> noise(window.size());
   for (Index t = 0; t < window.size(); ++t) noise[t] = window.record(t).inliers > 0 ? window.record(t).noise : 0;
   // A low quantile, so that a change late in this window is not taken for noise.
   const Index quartile = window.size() - frames + frames / 4;
   std::nth_element(noise.begin(), noise.begin() + quartile, noise.end());
-  model.noise = noise[quartile];
-  model.residual_peak = noise_edge(model.noise, model.channels(), frames);
+  const Remainder remainder{noise[quartile], noise_edge(noise[quartile], model.channels(), frames)};
+  model.set_subspace(std::move(model.basis), variances, remainder, weakest);
 }
 
 }  // namespace reprocs::detail

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include <reprocs/core/errors.hpp>
-#include <reprocs/linalg/channel_statistics.hpp>
-#include <reprocs/linalg/robust_scale.hpp>
 #include <reprocs/recovery/frame_splitter.hpp>
+#include <reprocs/stats/model_statistics.hpp>
+#include <reprocs/stats/robust_scale.hpp>
 
 namespace reprocs {
 
@@ -20,7 +20,7 @@ struct SelfScaledOptions {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(sigmas);
+    archive("sigmas", sigmas);
     validate();
   }
 };
@@ -34,6 +34,7 @@ class SelfScaledRecovery {
  public:
   using Scalar = ScalarType;
   using Options = SelfScaledOptions;
+  static constexpr bool misses_after_change = true;
 
   SelfScaledRecovery() = default;
   explicit SelfScaledRecovery(const Options& options) : options_(options) { options.validate(); }
@@ -46,10 +47,13 @@ class SelfScaledRecovery {
 
   void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames);
 
+  [[nodiscard]] const FrameSplitter<Scalar>& splitter() const { return splitter_; }
+
   static std::string kind() { return "self-scaled"; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(options_, splitter_);
+    archive("options", options_);
+    archive("splitter", splitter_);
   }
 
  private:
@@ -114,13 +118,10 @@ class SelfScaledRecovery {
 
 template <class Scalar>
 void SelfScaledRecovery<Scalar>::prepare(const Model<Scalar>& model) {
-  splitter_.prepare(model, model.standardized());
+  splitter_.prepare(model, true);
   unfitted_ = detail::unfitted_shares(model.basis).cwiseSqrt();
   least_unfitted_ = unfitted_.minCoeff();
-  // Updates that learn only from inliers never mend a channel whose error gets it flagged, so they need some slack.
-  const double slack =
-      model.standardized() ? 0 : std::sqrt(model.weakest_variance / detail::real(model.channels())) / 4;
-  noise_ = std::max(detail::working_noise(model), slack);
+  noise_ = std::max(detail::working_noise(model), model.entry_error);
   detail::reserve_channels(model.channels(), still_out_, newly_out_, next_);
 }
 

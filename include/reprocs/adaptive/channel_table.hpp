@@ -7,8 +7,8 @@
 #include <reprocs/core/history.hpp>
 #include <reprocs/linalg/index_sets.hpp>
 #include <reprocs/linalg/products.hpp>
-#include <reprocs/linalg/robust_scale.hpp>
 #include <reprocs/linalg/support_solver.hpp>
+#include <reprocs/stats/robust_scale.hpp>
 
 namespace reprocs::detail {
 
@@ -165,20 +165,20 @@ class ChannelTable {
   /// With many outliers on one side, the median is off centre and its deviation too large. The entries near it are not.
   static void concentrate(const VectorView<Scalar>& deviations, Scalar& center, Scalar& spread) {
     const Scalar inverse = 1 / spread;
-    Scalar near = 0;
+    Scalar counted = 0;
     Scalar sum = 0;
     Scalar squares = 0;
     for (const Scalar deviation : deviations) {
       const bool close = std::abs(deviation) < 2 * spread;
       const Scalar value = close ? deviation * inverse : 0;
-      near += close ? 1 : 0;
+      counted += close ? 1 : 0;
       sum += value;
       squares += value * value;
     }
-    const Scalar mean = sum / std::max(near, Scalar{1});
+    const Scalar mean = sum / std::max(counted, Scalar{1});
     center += spread * mean;
-    spread *=
-        std::max(std::sqrt(std::abs(squares / std::max(near, Scalar{1}) - mean * mean)) / Scalar{0.88F}, Scalar{0.1F});
+    spread *= std::max(std::sqrt(std::abs(squares / std::max(counted, Scalar{1}) - mean * mean)) / Scalar{0.88F},
+                       Scalar{0.1F});
   }
 
   void standardize(Index i, const std::uint8_t* entries) {

@@ -7,7 +7,7 @@
 
 #include <reprocs/core/history.hpp>
 #include <reprocs/core/model.hpp>
-#include <reprocs/linalg/robust_scale.hpp>
+#include <reprocs/stats/robust_scale.hpp>
 
 namespace reprocs::detail {
 

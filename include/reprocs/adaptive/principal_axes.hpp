@@ -17,10 +17,10 @@ Matrix<double> set_principal_axes(Model<Scalar>& model, Matrix<Scalar> loadings,
   const Matrix<double> factor = orthonormalize(loadings, threads);
   const SymmetricEigen axes = symmetric_eigen(Small::outer(Small::product(factor, covariance), factor));
   Matrix<double> map = Small::inner(axes.vectors, factor);
-  model.basis = Products<Scalar>::product(loadings, narrowed<Scalar>(axes.vectors), threads);
   // More exact than the eigenvalues where those span many orders of magnitude.
-  model.variances = Small::product(map, covariance).cwiseProduct(map).rowwise().sum().cwiseMax(1e-6);
-  model.weakest_variance = model.rank() > 0 ? model.variances.minCoeff() : 0;
+  model.set_subspace(Products<Scalar>::product(loadings, narrowed<Scalar>(axes.vectors), threads),
+                     Small::product(map, covariance).cwiseProduct(map).rowwise().sum().cwiseMax(1e-6));
+  model.entry_error = 0;  // The adaptive update mends a misfitted channel itself.
   return map;
 }
 

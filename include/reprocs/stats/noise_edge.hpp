@@ -1,0 +1,26 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include <reprocs/core/types.hpp>
+
+namespace reprocs::detail {
+
+/// The largest variance that white noise shows in any direction, over this many frames (Marchenko and Pastur).
+inline double noise_edge(double noise, Index channels, Index frames) {
+  return square(noise * (1 + std::sqrt(real(channels) / real(std::max<Index>(frames, 1)))));
+}
+
+/// How many independent frames these are worth to a covariance, if neighbours have this correlation (Bartlett).
+inline Index independent_frames(double frames, double correlation) {
+  return std::lround(frames * (1 - square(correlation)) / (1 + square(correlation)));
+}
+
+/// A direction is above the noise if its variance passes this. The margin covers the edge's own scatter.
+inline double above_noise(double noise, Index channels, Index frames) {
+  constexpr double margin = 1.4;
+  return margin * noise_edge(noise, channels, frames);
+}
+
+}  // namespace reprocs::detail
