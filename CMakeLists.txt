@@ -16,6 +16,8 @@ target_include_directories(reprocs INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_
 target_compile_features(reprocs INTERFACE cxx_std_20)
 target_link_libraries(reprocs INTERFACE Eigen3::Eigen)
 
+include(cmake/compiled.cmake)
+
 if(REPROCS_BUILD_PROGRAMS)
   include(cmake/programs.cmake)
   enable_testing()

@@ -14,7 +14,9 @@ set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/reprocs)
 install(TARGETS reprocs EXPORT reprocs-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT reprocs-targets NAMESPACE reprocs:: DESTINATION ${package_dir})
 write_basic_package_version_file(reprocs-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
-install(FILES cmake/reprocs-config.cmake cmake/find_eigen.cmake ${PROJECT_BINARY_DIR}/reprocs-config-version.cmake
+file(GLOB instances cmake/instances_*.cpp)
+install(FILES cmake/reprocs-config.cmake cmake/find_eigen.cmake cmake/compiled.cmake ${instances}
+              ${PROJECT_BINARY_DIR}/reprocs-config-version.cmake
         DESTINATION ${package_dir})
 
 file(RELATIVE_PATH includedir_from_pkgconfig ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

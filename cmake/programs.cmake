@@ -104,8 +104,10 @@ set(reprocs_quick_compile $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,
 # Everything that ctest runs.
 add_custom_target(test_programs)
 
-# The trackers, compiled once for every program that includes <reprocs/instances.hpp>.
-reprocs_add(reprocs_instances LIBRARY BATCHES 4 SOURCES cmake/instances*.cpp)
-if(NOT TARGET reprocs_instances)
-  add_library(reprocs_instances INTERFACE)
+# The project's programs use reprocs::compiled too. As unity files, ./dev lint finds its sources.
+target_link_libraries(reprocs_compiled PRIVATE reprocs_settings)
+set_target_properties(reprocs_compiled PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 1)
+if(REPROCS_LINT)
+  set_target_properties(reprocs_compiled PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 endif()
+add_library(reprocs_instances ALIAS reprocs_compiled)

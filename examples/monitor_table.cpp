@@ -3,8 +3,19 @@
 #include <iostream>
 
 #include <reprocs/core/random.hpp>
-#include <reprocs/instances.hpp>
 #include <reprocs/monitor/monitor.hpp>
+
+namespace {
+
+void print(const std::vector<reprocs::Event>& events) {
+  for (const reprocs::Event& event : events) {
+    std::cout << "row " << event.began << ": " << to_string(event.type);
+    if (!event.channels.empty()) std::cout << ", sensor " << event.channels.front().channel;
+    std::cout << '\n';
+  }
+}
+
+}  // namespace
 
 int main() {
   constexpr reprocs::Index sensors = 24;
@@ -19,31 +30,18 @@ int main() {
   table(7, 450) += 3;
   table.row(11).segment(600, 150).array() += 2;
 
-  reprocs::Adaptive<double> tracker(sensors);
-  reprocs::GapFiller<double> filler(sensors);
-  reprocs::AnomalyScorer<double> scorer(sensors);
-  reprocs::EventDetector<double> detector(sensors);
-  reprocs::Summarizer<double> summarizer(sensors);
-
-  const auto report = [&](const std::vector<reprocs::Event>& events) {
-    summarizer.count(events);
-    for (const reprocs::Event& event : events) {
-      std::cout << "row " << event.began << ": " << to_string(event.type);
-      for (const reprocs::Reading& reading : event.channels) std::cout << ", sensor " << reading.channel;
-      std::cout << '\n';
-    }
-  };
-
+  reprocs::Monitor<double> monitor(sensors);
   for (reprocs::Index row = 0; row < rows; ++row) {
-    const auto& step = tracker.push(table.col(row));
-    const Eigen::VectorXd& filled = filler.push(table.col(row), step);
-    if (row == 320) std::cout << "row 320: sensor 2 filled with " << filled[2] << "; it was " << lost << '\n';
-    summarizer.push(table.col(row), step, scorer.push(table.col(row), step));
-    report(detector.push(table.col(row), step));
+    const auto& result = monitor.push(table.col(row));
+    if (row == 320) {
+      std::cout << "row 320: sensor 2 filled with " << result.filled[2] << " +- " << result.uncertainty[2]
+                << "; it was " << lost << '\n';
+    }
+    print(result.events);
   }
-  report(detector.finish());
+  print(monitor.finish());
 
-  const reprocs::Summary summary = summarizer.summary();
-  std::cout << "rank " << summary.rank << " explains " << 100 * summary.explained << "%; the worst row is "
-            << summary.worst_rows.front().row << '\n';
+  const reprocs::Summary summary = monitor.summary();
+  std::cout << "rank " << summary.rank << " explains " << 100 * summary.explained
+            << "%; incidents: " << summary.events.incidents << '\n';
 }

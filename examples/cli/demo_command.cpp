@@ -26,8 +26,8 @@ struct Contender {
 
   /// Returns the subspace error after the frames.
   double track(const sim::Stream& stream, Index first) {
-    const StepSink note_changes = [this](const VectorView<double>& /*frame*/, const Step<double>& step) {
-      if (step.change_detected) changes += concat(changes.empty() ? "" : ", ", step.frame);
+    const ResultSink note_changes = [this](const VectorView<double>& /*frame*/, const MonitorResult<double>& result) {
+      if (result.step.change_detected) changes += concat(changes.empty() ? "" : ", ", result.row);
     };
     const ProgressLine stopwatch("frame");
     engine->push(stream.observed.middleCols(first, frames_per_line), note_changes);

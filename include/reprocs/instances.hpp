@@ -45,3 +45,14 @@
 
 REPROCS_DETAIL_INSTANCES(extern, float)
 REPROCS_DETAIL_INSTANCES(extern, double)
+
+#ifdef REPROCS_COMPILED
+namespace reprocs::detail {
+
+/// Files that disagree on Eigen's alignment would corrupt its heap. With this they fail to link.
+template <int Bytes>
+int same_vector_flags_as_reprocs_compiled();
+inline const int compiled_alignment = same_vector_flags_as_reprocs_compiled<EIGEN_MAX_ALIGN_BYTES>();
+
+}  // namespace reprocs::detail
+#endif

@@ -6,3 +6,7 @@
 #include <reprocs/offline/decompose.hpp>
 #include <reprocs/trackers.hpp>
 #include <reprocs/update/set_subspace.hpp>
+
+#ifdef REPROCS_COMPILED
+#include <reprocs/instances.hpp>
+#endif

@@ -21,7 +21,7 @@ TEST_F(StateFile, ARunCutAnywhereGoesOnAsIfWhole) {
         track("plant.csv --state whole --cleaned c.npy --filled f.npy --scores a.npy --events - " + method);
     for (const Index cut : {Index{60}, Index{313}, fault_row + 2}) {
       SCOPED_TRACE(method + " cut at " + std::to_string(cut));
-      track_part(0, cut, "--filled f2.npy --scores a2.npy " + method);
+      track_part(0, cut, "--basis b.npy " + method);
       const std::string later = track_part(cut, rows, "--cleaned c2.npy --filled f2.npy --scores a2.npy --events -");
       for (const std::string name : {"c", "f", "a"}) {
         EXPECT_TRUE(load(name + "2.npy").values == load(name + ".npy").values.bottomRows(rows - cut)) << name;
@@ -111,10 +111,29 @@ TEST_F(StateFile, AFullDiskKeepsTheOldStateAndOutputs) {
   EXPECT_EQ(get("model") + get("a.csv"), before);
 }
 
-TEST_F(StateFile, AFrozenModelStaysAsItIs) {
-  track_part(0, 300, "--basis before.npy");
-  track_part(300, rows, "--freeze --basis after.npy");
+TEST_F(StateFile, AFrozenRunJudgesARecordingOfItsOwnAndLeavesTheState) {
+  track_part(0, fault_row + 20, "--basis before.npy");  // The fault is open.
+  const std::string saved = get("model");
+  const std::string events = track_part(spike_row - 50, spike_row + 50, "--freeze --basis after.npy --events -");
+  EXPECT_THAT(digest(events), ::testing::Contains("50 outlier pump7"));
+  EXPECT_THAT(events, ::testing::Not(HasSubstr("pump3")));
   EXPECT_EQ(get("after.npy"), get("before.npy"));
+  EXPECT_EQ(get("model"), saved);
+}
+
+TEST_F(StateFile, AFrozenRunNeedsATrainedState) {
+  track_part(0, 50, "");
+  const Outcome outcome = run("track part.csv --state model --freeze");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("no trained score"));
+}
+
+TEST_F(StateFile, AnOfflineRunTrainsTheStreamingFillerToo) {
+  track_part(0, gap_row - 5, "--offline --basis b.npy");
+  track_part(gap_row - 5, rows, "--freeze --filled f.npy --cleaned c.npy --uncertainty u.npy");
+  EXPECT_NEAR(load("f.npy").values(5, 11), truth(gap_row, 11), 5 * noise);
+  EXPECT_EQ(load("c.npy").values(5, 11), load("f.npy").values(5, 11));
+  EXPECT_TRUE(load("u.npy").values.bottomRows(rows - gap_row - 1).isZero(0));
 }
 
 }  // namespace

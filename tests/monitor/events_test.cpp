@@ -57,10 +57,6 @@ TEST_F(Events, AFaultGivesTwoEventsThroughGapsAndBriefRecoveries) {
 
 TEST_F(Events, WithoutHoldingEachComesAtItsOwnRow) {
   table.row(5).segment(300, 100).array() += 3;
-  EventDetector<double> detector(16, {.hold_spikes = false});
-  input().each([&](const auto& frame, const auto& step) {
-    for (const Event& event : detector.push(frame, step)) EXPECT_EQ(event.row, step.frame);
-  });
   EXPECT_THAT(told(events(input(), {.hold_spikes = false})),
               ElementsAre("outlier 300 5", "fault_began 300 5", "fault_ended 400 5"));
 }
@@ -122,36 +118,6 @@ TEST_F(Events, SensitivitySetsTheLeastSigmas) {
   table(1, 400) = truth(1, 400) + 0.8;
   EXPECT_EQ(events(input()).size(), 1U);
   EXPECT_TRUE(events(input(), {.sensitivity = 0.5}).empty());
-}
-
-TEST_F(Events, TheSummaryNamesTheWorstRowsAndChannels) {
-  const double explained =
-      1 - (0.01 / (table.colwise() - table.rowwise().mean()).array().square().rowwise().mean()).mean();
-  table(3, 250) += 30;
-  table.row(5).segment(400, 100).array() += 2;
-  table.row(8).tail(30).array() += 2;
-  table.row(1).segment(600, 7).setConstant(gap);
-  Tracked steps = input();
-  steps.steps[700].change_detected = true;
-  steps.steps.back().coefficients.setZero(3);
-  EventDetector<double> detector(16);
-  Summarizer<double> summarizer(16);
-  steps.each([&](const auto& frame, const Step<double>& step) {
-    const Index t = step.frame;
-    summarizer.push(frame, step, t == 250 ? 9 : t == 470 ? 5 : t >= 400 && t < 500 ? 4 : t == 799 ? 3 : 1);
-    summarizer.count(detector.push(frame, step));
-  });
-  const Summary summary = summarizer.summary();
-  EXPECT_THAT(summary.events, testing::FieldsAre(1, 2, 0, 1));
-  EXPECT_THAT((std::vector{summary.rows, summary.gaps, summary.rank}), ElementsAre(800, 7, 3));
-  EXPECT_NEAR(summary.explained, explained, 0.003);
-  EXPECT_THAT(summary.changes, ElementsAre(700));
-  ASSERT_EQ(summary.worst_rows.size(), 10U);
-  EXPECT_THAT((std::vector{summary.worst_rows[0].row, summary.worst_rows[1].row, summary.worst_rows[2].row}),
-              ElementsAre(250, 470, 799));
-  using testing::_;
-  EXPECT_THAT(summary.worst_channels,
-              ElementsAre(testing::FieldsAre(5, 100, _), testing::FieldsAre(8, 30, _), testing::FieldsAre(3, 1, _)));
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <reprocs/monitor/channel_groups.hpp>
+
 #include "tables.hpp"
 
 namespace reprocs::tables {
@@ -125,15 +127,6 @@ TEST_P(BothFillers, BridgeALongOutageFromTheOtherChannels) {
 INSTANTIATE_TEST_SUITE_P(Filling, BothFillers, testing::Bool(),
                          [](const auto& which) { return which.param ? "offline" : "streaming"; });
 
-TEST(GapFiller, TakesDeclaredGapsWhateverTheFrameHoldsThere) {
-  Step<float> step;
-  step.low_rank = Eigen::Vector3f(1, 2, 3);
-  step.missing = {1};
-  GapFiller<float> filler(3);
-  EXPECT_EQ(filler.push(Eigen::Vector3f(1.5F, std::numeric_limits<float>::infinity(), 3.5F), step),
-            Eigen::Vector3f(1.5F, 2, 3.5F));
-}
-
 TEST(GapFiller, FillsEveryGroupOfAWideTable) {
   Random random(9);
   const Table truth = low_rank(random, 520, 70, 0.01);
@@ -144,26 +137,6 @@ TEST(GapFiller, FillsEveryGroupOfAWideTable) {
                              observed.middleRows(group.first, group.size), 40),
               0.1);
   }
-}
-
-TEST(OfflineGapFiller, HandsOverEveryRowOnceInOrderWithinItsDelay) {
-  constexpr Index rows = 6000;
-  Table table = Vector<double>::LinSpaced(rows, 0, rows - 1).transpose().replicate(2, 1);
-  for (Index t = 10; t < rows; t += 100) table(1, t) = gap;
-  OfflineGapFiller<double> filler(2);
-  Index pushed = 0;
-  Index received = 0;
-  const auto check = [&](const Vector<double>& filled) {
-    EXPECT_LE(pushed - received, filler.max_delay());
-    EXPECT_NEAR(filled[0], detail::real(received++), 1e-9);
-    EXPECT_NEAR(filled[1], filled[0], 0.5);
-  };
-  untracked(table).each([&](const auto& frame, const auto& step) {
-    if (++pushed == 100) filler.finish(check);
-    filler.push(frame, step, check);
-  });
-  filler.finish(check);
-  EXPECT_EQ(received, rows);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <reprocs/monitor/gaussian.hpp>
+
 #include "tables.hpp"
 
 namespace reprocs::tables {

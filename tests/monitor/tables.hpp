@@ -6,10 +6,9 @@
 #include <vector>
 
 #include <reprocs/core/random.hpp>
-#include <reprocs/instances.hpp>
 #include <reprocs/monitor/monitor.hpp>
 
-// Generated tables, and the add-ons run over whole tables. Rows are columns here, as everywhere in the library.
+// Generated tables, and a monitor's parts run over whole tables. Rows are columns here, as everywhere in the library.
 namespace reprocs::tables {
 
 using Table = Matrix<double>;
@@ -112,39 +111,69 @@ inline Tracked untracked(const Table& table) {
   return {table, std::vector(static_cast<std::size_t>(table.cols()), step)};
 }
 
+/// Calls visit(evidence) for each row.
+template <class Visit>
+void each_evidence(const Tracked& input, Visit visit) {
+  detail::Evidence row;
+  for (Index t = 0; t < input.table.cols(); ++t) {
+    row.read<double>(input.table.col(t), detail::at(input.steps, t), input.channels());
+    row.row = t;
+    visit(row);
+  }
+}
+
+inline Vector<double> with_estimates(const detail::Evidence& row, const detail::Values& estimates) {
+  return (row.entries.array() == Entry::missing).select(estimates, row.values);
+}
+
 inline Table filled_online(const Tracked& input) {
-  GapFiller<double> filler(input.channels());
+  detail::Analysis analysis(input.channels(), {.scores = false});
+  detail::Verdict verdict;
   Table result(input.channels(), input.table.cols());
-  Index row = 0;
-  input.each([&](const auto& frame, const auto& step) { result.col(row++) = filler.push(frame, step); });
+  each_evidence(input, [&](const detail::Evidence& row) {
+    verdict.events.clear();
+    analysis.push(row, true, verdict);
+    result.col(row.row) = with_estimates(row, verdict.estimates);
+  });
   return result;
 }
 
 inline Table filled_offline(const Tracked& input) {
-  OfflineGapFiller<double> filler(input.channels());
+  detail::Analysis analysis(input.channels(), {.scores = false});
   Table result = Table::Constant(input.channels(), input.table.cols(), gap);
-  Index row = 0;
-  const auto keep = [&](const Vector<double>& filled) { result.col(row++) = filled; };
-  input.each([&](const auto& frame, const auto& step) { filler.push(frame, step, keep); });
-  filler.finish(keep);
+  const detail::FillSink keep = [&result](const auto& row, const auto& estimates, const auto& /*errors*/) {
+    result.col(row.row) = with_estimates(row, estimates);
+  };
+  each_evidence(input, [&](const detail::Evidence& row) { analysis.push_offline(row, keep); });
+  analysis.finish_offline(keep);
   return result;
 }
 
-inline Vector<double> scores(const Tracked& input) {
-  AnomalyScorer<double> scorer(input.channels());
-  Vector<double> result(input.table.cols());
-  Index row = 0;
-  input.each([&](const auto& frame, const auto& step) { result[row++] = scorer.push(frame, step); });
+struct Watched {
+  Vector<double> scores;
+  std::vector<Event> events;
+};
+
+inline Watched watched(const Tracked& input, MonitorOptions options = {}) {
+  options.fills = false;
+  detail::Analysis analysis(input.channels(), options);
+  Watched result{Vector<double>(input.table.cols()), {}};
+  each_evidence(input, [&](const detail::Evidence& row) {
+    detail::Verdict verdict;
+    analysis.push(row, false, verdict);
+    result.scores[row.row] = verdict.score;
+    result.events.insert(result.events.end(), verdict.events.begin(), verdict.events.end());
+  });
+  std::vector<Event> held;
+  analysis.finish(held);
+  result.events.insert(result.events.end(), held.begin(), held.end());
   return result;
 }
 
-inline std::vector<Event> events(const Tracked& input, const EventOptions& options = {}) {
-  EventDetector<double> detector(input.channels(), options);
-  std::vector<Event> result;
-  const auto keep = [&result](const std::vector<Event>& due) { result.insert(result.end(), due.begin(), due.end()); };
-  input.each([&](const auto& frame, const auto& step) { keep(detector.push(frame, step)); });
-  keep(detector.finish());
-  return result;
+inline Vector<double> scores(const Tracked& input) { return watched(input).scores; }
+
+inline std::vector<Event> events(const Tracked& input, const MonitorOptions& options = {}) {
+  return watched(input, options).events;
 }
 
 template <class Object>

@@ -16,9 +16,9 @@ declare -A allowed=(
   [trackers]="$base recovery detection update init adaptive tracker.hpp"
   [trackers.hpp]=$trackers
   [io]=$trackers [offline]=$trackers [sim]=$trackers
-  [monitor]="$trackers io offline"
+  [monitor]="$trackers io offline instances.hpp"
   [video]="$trackers io offline"
-  [reprocs.hpp]="$trackers io offline monitor"
+  [reprocs.hpp]="$trackers io offline monitor instances.hpp"
   [instances.hpp]="$trackers io offline monitor reprocs.hpp"
 )
 

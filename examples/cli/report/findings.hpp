@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include <reprocs/monitor/summarizer.hpp>
+#include <reprocs/monitor/summary.hpp>
 
 #include "examples/cli/track/engine.hpp"
 #include "examples/cli/track/timestamps.hpp"

@@ -1,10 +1,13 @@
 #include "engine.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <type_traits>
 #include <utility>
 
-#include <reprocs/instances.hpp>
+#include <reprocs/io/command_state.hpp>
+#include <reprocs/monitor/offline_monitor.hpp>
+#include <reprocs/trackers/by_name.hpp>
 
 #include "examples/cli/messages.hpp"
 
@@ -28,33 +31,31 @@ void widen(const Step<float>& from, Step<double>& to) {
   to.absorbed = from.absorbed;
 }
 
-/// Passes a tracker's results on in double, and counts them.
-class Relay {
- public:
-  void send_to(const StepSink& sink) { sink_ = &sink; }
-  [[nodiscard]] const Tally& tally() const { return tally_; }
+void widen(const MonitorResult<float>& from, MonitorResult<double>& to) {
+  to.row = from.row;
+  to.filled = from.filled.cast<double>();
+  to.cleaned = from.cleaned.cast<double>();
+  to.uncertainty = from.uncertainty.cast<double>();
+  to.score = from.score;
+  to.threshold = from.threshold;
+  to.events = from.events;
+  widen(from.step, to.step);
+}
 
-  template <class Scalar>
-  void operator()(const VectorView<Scalar>& frame, const Step<Scalar>& step) {
-    tally_.changes += step.change_detected ? 1 : 0;
-    tally_.undetermined += step.status == Status::undetermined ? 1 : 0;
-    tally_.last_status = step.status;
-    if (!*sink_) return;
-    if constexpr (std::is_same_v<Scalar, double>) {
-      (*sink_)(frame, step);
-    } else {
-      frame_ = frame.template cast<double>();
-      widen(step, step_);
-      (*sink_)(frame_, step_);
-    }
+/// Passes results on in double.
+template <class Scalar>
+MonitorSink<Scalar> relay_to(const ResultSink& sink) {
+  if constexpr (std::is_same_v<Scalar, double>) {
+    return sink;
+  } else {
+    if (!sink) return {};
+    return [&sink, wide = MonitorResult<double>()](const VectorView<float>& row,
+                                                   const MonitorResult<float>& result) mutable {
+      widen(result, wide);
+      sink(row.cast<double>(), wide);
+    };
   }
-
- private:
-  const StepSink* sink_ = nullptr;
-  Tally tally_;
-  Vector<double> frame_;
-  Step<double> step_;
-};
+}
 
 void narrow(const MatrixView<double>& frames, FrameIndex first, Matrix<float>& narrowed) {
   narrowed = frames.cast<float>();
@@ -68,53 +69,54 @@ void narrow(const MatrixView<double>& frames, FrameIndex first, Matrix<float>& n
 }
 
 template <class TrackerType>
-class TrackerEngine final : public Engine {
+using MonitorOver = Monitor<typename TrackerType::Scalar, TrackerType>;
+
+template <class TrackerType>
+class MonitorEngine final : public Engine {
  public:
-  TrackerEngine(TrackerType tracker, const TrackerSettings& settings)
-      : tracker_(std::move(tracker)), online_(tracker_) {
-    tracker_.set_threads(settings.threads);
-    tracker_.freeze(settings.freeze);
-    if (settings.offline) offline_.emplace(tracker_);
+  using Scalar = typename TrackerType::Scalar;
+
+  MonitorEngine(MonitorOver<TrackerType> monitor, const TrackerSettings& settings) : monitor_(std::move(monitor)) {
+    monitor_.set_threads(settings.threads);
+    monitor_.freeze(settings.freeze);
+    if (settings.offline) offline_.emplace(monitor_, OfflineOptions{.teach_streaming = settings.needs.resumable});
   }
 
-  void push(const MatrixView<double>& frames, const StepSink& sink) override {
-    relay_.send_to(sink);
-    if constexpr (std::is_same_v<typename TrackerType::Scalar, double>) {
-      feed(frames);
+  void push(const MatrixView<double>& frames, const ResultSink& sink) override {
+    if constexpr (std::is_same_v<Scalar, double>) {
+      feed(frames, sink);
     } else {
-      narrow(frames, tracker_.frames(), narrowed_);
-      feed(narrowed_);
+      narrow(frames, rows(), narrowed_);
+      feed(narrowed_, relay_to<Scalar>(sink));
     }
   }
 
-  void finish(const StepSink& sink) override {
-    relay_.send_to(sink);
-    offline_ ? offline_->finish(relay_) : online_.finish(relay_);
+  std::vector<Event> finish(const ResultSink& sink) override {
+    return offline_ ? offline_->finish(relay_to<Scalar>(sink)) : monitor_.finish(relay_to<Scalar>(sink));
   }
 
-  void save(std::ostream& stream) const override { reprocs::save(tracker_, stream); }
+  void save(std::ostream& stream) const override { reprocs::save(monitor_, stream); }
 
-  [[nodiscard]] bool ready() const override { return tracker_.ready(); }
-  [[nodiscard]] Index channels() const override { return tracker_.channels(); }
-  [[nodiscard]] FrameIndex frames() const override { return tracker_.frames(); }
-  [[nodiscard]] const Tally& tally() const override { return relay_.tally(); }
+  [[nodiscard]] bool ready() const override { return monitor_.ready(); }
+  [[nodiscard]] Index channels() const override { return monitor_.channels(); }
+  [[nodiscard]] Index rows() const override { return monitor_.rows(); }
+  [[nodiscard]] const Tally& tally() const override { return monitor_.tally(); }
+  [[nodiscard]] Summary summary() const override { return monitor_.summary(); }
 
   [[nodiscard]] FinalModel model() const override {
     std::optional<TrackerType> early;
-    if (!tracker_.ready()) early.emplace(tracker_).start_now();
-    const TrackerType& tracker = early ? *early : tracker_;
+    if (!ready()) early.emplace(monitor_.tracker()).start_now();
+    const TrackerType& tracker = early ? *early : monitor_.tracker();
     return {tracker.basis().template cast<double>(), tracker.model().variances.cwiseSqrt(), tracker.model().noise};
   }
 
  private:
-  void feed(const MatrixView<typename TrackerType::Scalar>& frames) {
-    offline_ ? offline_->push(frames, relay_) : online_.push(frames, relay_);
+  void feed(const MatrixView<Scalar>& frames, const MonitorSink<Scalar>& sink) {
+    offline_ ? offline_->push(frames, sink) : monitor_.push(frames, sink);
   }
 
-  TrackerType tracker_;
-  HoldBack<TrackerType> online_;
-  std::optional<Smoother<TrackerType>> offline_;
-  Relay relay_;
+  MonitorOver<TrackerType> monitor_;
+  std::optional<OfflineMonitor<MonitorOver<TrackerType>>> offline_;
   Matrix<float> narrowed_;
 };
 
@@ -138,37 +140,54 @@ AdaptiveOptions options_for(const TrackerSettings& settings, std::type_identity<
           .threads = settings.threads};
 }
 
-/// Loads the tracker if there is a stream, and otherwise starts one.
-template <class TrackerType>
-std::unique_ptr<Engine> engine_of(const TrackerSettings& settings, Index channels, std::istream* saved) {
-  const std::type_identity<typename TrackerType::Options> kind;
-  return std::make_unique<TrackerEngine<TrackerType>>(
-      saved != nullptr ? load<TrackerType>(*saved) : TrackerType(channels, options_for(settings, kind)), settings);
+MonitorOptions monitor_options(const TrackerSettings& settings) {
+  const MonitorOptions defaults;
+  return {.sensitivity = settings.sensitivity.value_or(defaults.sensitivity),
+          .patience = settings.patience.value_or(defaults.patience),
+          .period = settings.period,
+          .hold_spikes = settings.needs.hold_spikes,
+          .scores = settings.needs.scores,
+          .fills = settings.needs.fills};
 }
 
-template <class Scalar>
-std::unique_ptr<Engine> engine_in(const TrackerSettings& settings, Index channels, std::istream* saved) {
-  if (settings.method == "adaptive") return engine_of<Adaptive<Scalar>>(settings, channels, saved);
-  if (settings.method == "norst") return engine_of<Norst<Scalar>>(settings, channels, saved);
-  if (settings.method == "reprocs") return engine_of<Reprocs<Scalar>>(settings, channels, saved);
-  if (settings.method == "reprocs-cpca") return engine_of<ReprocsCpca<Scalar>>(settings, channels, saved);
-  if (settings.method == "s-reprocs") return engine_of<SimpleReprocs<Scalar>>(settings, channels, saved);
-  throw DataError("there is no method ", in_quotes(settings.method));
+/// A frozen run judges a recording of its own. Any other goes on with the stream.
+template <class MonitorType>
+void prepare_to_resume(MonitorType& monitor, const TrackerSettings& settings) {
+  if (!settings.freeze) return monitor.restart_summary();
+  if (!monitor.ready() || (!monitor.trained() && (settings.needs.scores || settings.needs.fills))) {
+    throw InvalidState(
+        "it has no trained score, and --freeze learns none; run it on normal rows without --freeze first");
+  }
+  monitor.limit_to(settings.needs.scores, settings.needs.fills);
+  monitor.start_over();
+}
+
+template <class Make>
+std::unique_ptr<Engine> engine_of(const std::string& method, bool float32, const Make& make) {
+  return float32 ? visit_method<float>(method, make) : visit_method<double>(method, make);
 }
 
 }  // namespace
 
-const std::vector<std::string>& method_names() {
-  static const std::vector<std::string> names{"adaptive", "norst", "reprocs", "reprocs-cpca", "s-reprocs"};
-  return names;
-}
-
 std::unique_ptr<Engine> make_engine(const TrackerSettings& settings, Index channels) {
-  return (settings.float32 ? engine_in<float> : engine_in<double>)(settings, channels, nullptr);
+  const auto make = [&]<class TrackerType>(std::type_identity<TrackerType> /*kind*/) -> std::unique_ptr<Engine> {
+    TrackerType tracker(channels, options_for(settings, std::type_identity<typename TrackerType::Options>()));
+    return std::make_unique<MonitorEngine<TrackerType>>(
+        MonitorOver<TrackerType>(std::move(tracker), monitor_options(settings)), settings);
+  };
+  return engine_of(settings.method, settings.float32, make);
 }
 
-std::unique_ptr<Engine> load_engine(const TrackerSettings& settings, std::istream& stream) {
-  return (settings.float32 ? engine_in<float> : engine_in<double>)(settings, 0, &stream);
+std::unique_ptr<Engine> load_engine(const TrackerSettings& settings, const CommandState& state, std::istream& stream) {
+  if (std::find(method_names.begin(), method_names.end(), state.method) == method_names.end()) {
+    throw InvalidState(concat("there is no method ", in_quotes(state.method)));
+  }
+  const auto load = [&]<class TrackerType>(std::type_identity<TrackerType> /*kind*/) -> std::unique_ptr<Engine> {
+    auto monitor = load_monitor<MonitorOver<TrackerType>>(state, stream);
+    prepare_to_resume(monitor, settings);
+    return std::make_unique<MonitorEngine<TrackerType>>(std::move(monitor), settings);
+  };
+  return engine_of(state.method, state.float32, load);
 }
 
 }  // namespace reprocs::cli

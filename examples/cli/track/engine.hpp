@@ -1,18 +1,29 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <iosfwd>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <reprocs/core/step.hpp>
+#include <reprocs/monitor/result.hpp>
+#include <reprocs/monitor/summary.hpp>
+
+namespace reprocs {
+struct CommandState;
+}  // namespace reprocs
 
 namespace reprocs::cli {
 
-/// What the command line says about the tracker.
+/// The work that a run's outputs and its state call for, beyond tracking.
+struct Needs {
+  bool scores = false;
+  bool fills = false;
+  bool resumable = false;    ///< A later run may go on, offline or not.
+  bool hold_spikes = false;  ///< Events may wait for later rows.
+};
+
+/// What the command line says about the tracker and the monitor.
 struct TrackerSettings {
   std::string method = "adaptive";
   bool float32 = false;
@@ -20,6 +31,7 @@ struct TrackerSettings {
   bool freeze = false;
   int threads = 1;
   std::optional<Index> max_rank{};
+  std::optional<Index> period{};
 
   // The adaptive tracker's controls.
   std::optional<double> sensitivity{};
@@ -33,13 +45,8 @@ struct TrackerSettings {
   std::optional<Index> steps{};
   std::optional<double> threshold{};
   std::optional<double> noise_bound{};
-};
 
-/// Counts over the rows answered in this run.
-struct Tally {
-  std::int64_t changes = 0;
-  std::int64_t undetermined = 0;
-  Status last_status = Status::ok;
+  Needs needs{};
 };
 
 struct FinalModel {
@@ -48,32 +55,31 @@ struct FinalModel {
   double noise = 0;          ///< In the same units.
 };
 
-/// Gets each row's result, once and in order. It may be empty.
-using StepSink = std::function<void(const VectorView<double>& frame, const Step<double>& step)>;
+using ResultSink = MonitorSink<double>;
 
-/// Any of the library's trackers, with either scalar, online or offline.
+/// A Monitor over any of the library's trackers, with either scalar, online or offline.
 class Engine {
  public:
   virtual ~Engine() = default;
 
-  virtual void push(const MatrixView<double>& frames, const StepSink& sink) = 0;
-  /// Answers the rows that are still held back.
-  virtual void finish(const StepSink& sink) = 0;
+  virtual void push(const MatrixView<double>& rows, const ResultSink& sink) = 0;
+  /// Answers the rows that still wait, ending the warm-up if need be, and returns the events that were held.
+  virtual std::vector<Event> finish(const ResultSink& sink) = 0;
   virtual void save(std::ostream& stream) const = 0;
 
   [[nodiscard]] virtual bool ready() const = 0;
   [[nodiscard]] virtual Index channels() const = 0;
-  [[nodiscard]] virtual FrameIndex frames() const = 0;
+  [[nodiscard]] virtual Index rows() const = 0;  ///< The next row's number.
+  /// These two cover this run's rows.
   [[nodiscard]] virtual const Tally& tally() const = 0;
+  [[nodiscard]] virtual Summary summary() const = 0;
   /// During the warm-up, a model of the rows so far.
   [[nodiscard]] virtual FinalModel model() const = 0;
 };
 
-const std::vector<std::string>& method_names();
-
 std::unique_ptr<Engine> make_engine(const TrackerSettings& settings, Index channels);
 
-/// The tracker keeps the parameters that it was saved with.
-std::unique_ptr<Engine> load_engine(const TrackerSettings& settings, std::istream& stream);
+/// Reads the monitor that follows `state`. It keeps the parameters that it was saved with, and if frozen starts over.
+std::unique_ptr<Engine> load_engine(const TrackerSettings& settings, const CommandState& state, std::istream& stream);
 
 }  // namespace reprocs::cli

@@ -57,25 +57,25 @@ void write_basis(OutputSet& outputs, OutputFile& file, const std::string& path, 
 
 }  // namespace
 
-Results::Results(const TrackOptions& options, const Layout& layout, Monitors& monitors, const Start& start)
+Results::Results(const TrackOptions& options, const Layout& layout, const Engine& engine, IndexList& unseen,
+                 const Start& start)
     : options_(options),
       layout_(layout),
-      monitors_(monitors),
+      engine_(engine),
+      unseen_(unseen),
       start_(start),
       outputs_(options.input, options.tracker.float32),
       low_rank_(open_rows(options.low_rank, layout)),
       sparse_(open_rows(options.sparse, layout)),
       cleaned_(open_rows(options.cleaned, layout)),
       filled_(open_rows(options.filled, layout)),
+      uncertainty_(open_rows(options.uncertainty, layout)),
       scores_(open_rows(options.scores, scores_layout(layout), true)),
       basis_(outputs_.open(options.basis)),
       events_(outputs_.open(options.events, mode_for(options.events))),
       report_(outputs_.open(options.report)),
       summary_(outputs_.open(options.prints_summary() ? "-" : "")) {
-  const Index channels = detail::count(layout.channel_names);
-  if (filled_ != nullptr && options.tracker.offline) offline_filler_.emplace(channels);
-  if (options.needs_summary()) summarizer_.emplace(channels);
-  if (report_ != nullptr) timeline_.emplace(channels, start.first_row);
+  if (report_ != nullptr) timeline_.emplace(engine.channels(), start.first_row);
 }
 
 /// A live stream's text goes straight to a new file, where it can be followed. A resumed one adds to its files,
@@ -93,47 +93,38 @@ void Results::expect(Block& block) {
   for (std::size_t row = 0; row < block.rows; ++row) waiting_text_.push_back(std::move(block.text[row]));
 }
 
-void Results::take(const VectorView<double>& frame, const Step<double>& step) {
-  const Vector<double>* const filled = monitors_.filler ? &monitors_.filler->push(frame, step) : nullptr;
-  const double score = monitors_.scorer ? monitors_.scorer->push(frame, step) : 0;
-  const std::vector<Event>* const events = monitors_.detector ? &monitors_.detector->push(frame, step) : nullptr;
-  std::erase_if(monitors_.unseen, [&frame](Index channel) { return !is_missing(frame[channel]); });
-  if (step.frame < start_.first_row) return;
+void Results::take(const VectorView<double>& frame, const MonitorResult<double>& result) {
+  std::erase_if(unseen_, [&frame](Index channel) { return !is_missing(frame[channel]); });
+  if (result.row < start_.first_row) return;
 
   const TextCells text = std::move(waiting_text_.front());
   waiting_text_.pop_front();
-  write_estimates(low_rank_, step.low_rank, text);
-  write_row(sparse_, step.sparse, text);
-  write_estimates(cleaned_, step.cleaned, text);
-  if (scores_ != nullptr) scores_->write({&score, 1}, text);
-  if (offline_filler_) {
-    unfilled_text_.push_back(text);
-    offline_filler_->push(frame, step, [this](const Vector<double>& row) { write_filled_late(row); });
-  } else if (filled != nullptr) {
-    write_estimates(filled_, *filled, text);
-  }
+  write_estimates(low_rank_, result.step.low_rank, text);
+  write_row(sparse_, result.step.sparse, text);
+  write_estimates(cleaned_, result.cleaned, text);
+  write_estimates(filled_, result.filled, text);
+  write_estimates(uncertainty_, result.uncertainty, text);
+  if (scores_ != nullptr) scores_->write({&result.score, 1}, text);
 
-  if (events == nullptr) return;
-  if (summarizer_) summarizer_->push(frame, step, score);
-  if (!layout_.time_columns.empty()) remember_timestamp(step.frame, text);
-  if (timeline_) timeline_->add(frame, step, score, timestamps_.at(step.frame));
-  write_events(*events);
+  if (events_ == nullptr && !options_.needs_summary()) return;
+  if (!layout_.time_columns.empty()) remember_timestamp(result.row, text);
+  if (timeline_) timeline_->add(frame, result.step, result.score, timestamps_.at(result.row));
+  write_events(result.events);
 }
 
-void Results::finish(const FinalModel& model, const Tally& tally) {
-  if (offline_filler_) offline_filler_->finish([this](const Vector<double>& row) { write_filled_late(row); });
-  if (monitors_.detector) write_events(monitors_.detector->finish());
+void Results::finish(const FinalModel& model, const std::vector<Event>& last_events) {
+  write_events(last_events);
   std::vector<std::string> names;
   for (const Index channel : unestimated_) names.push_back(detail::at(layout_.channel_names, channel));
   if (!names.empty())
     note("until they have a value, these channels are left empty, or 0 in an array: " + list_of(names));
   if (basis_ != nullptr) write_basis(outputs_, *basis_, options_.basis, layout_, model.basis);
-  if (!summarizer_) return;
+  if (!options_.needs_summary()) return;
   const Findings findings{
       options_.input == "-" ? "standard input" : std::filesystem::path(options_.input).filename().string(),
-      summary(),
+      engine_.summary(),
       model,
-      tally,
+      engine_.tally(),
       layout_.channel_names,
       timestamps_};
   if (summary_ != nullptr) summary_->write(summary_text(findings));
@@ -142,9 +133,9 @@ void Results::finish(const FinalModel& model, const Tally& tally) {
 
 /// The library gives 0 for a channel that has never had a value, which must not pass for a reading.
 void Results::write_estimates(RowWriter* writer, const Vector<double>& values, const TextCells& text) {
-  if (writer == nullptr || monitors_.unseen.empty()) return write_row(writer, values, text);
+  if (writer == nullptr || unseen_.empty()) return write_row(writer, values, text);
   Vector<double> known = values;
-  for (const Index channel : monitors_.unseen) {
+  for (const Index channel : unseen_) {
     if (known[channel] != 0) continue;
     known[channel] = std::numeric_limits<double>::quiet_NaN();
     unestimated_.insert(channel);
@@ -152,13 +143,7 @@ void Results::write_estimates(RowWriter* writer, const Vector<double>& values, c
   write_row(writer, known, text);
 }
 
-void Results::write_filled_late(const Vector<double>& filled) {
-  write_estimates(filled_, filled, unfilled_text_.front());
-  unfilled_text_.pop_front();
-}
-
 void Results::write_events(const std::vector<Event>& events) {
-  if (summarizer_) summarizer_->count(events);
   if (events_ == nullptr) return;
   for (const Event& event : events) events_->write(event_line(event, layout_.channel_names, timestamps_));
 }
@@ -166,17 +151,13 @@ void Results::write_events(const std::vector<Event>& events) {
 void Results::remember_timestamp(FrameIndex row, const TextCells& text) {
   timestamps_.add(row, layout_.timestamp(text));
   if (!timestamps_.crowded()) return;
-  const Summary so_far = summarizer_ ? summary() : Summary{};
+  const Summary so_far = engine_.summary();
   std::set<std::int64_t> named(so_far.changes.begin(), so_far.changes.end());
   for (const ScoredRow& worst : so_far.worst_rows) named.insert(worst.row);
+  for (const Incident& incident : so_far.incidents) {
+    named.insert({incident.began, incident.peak_row, incident.ended.value_or(incident.began)});
+  }
   timestamps_.forget_all_but(named);
-}
-
-/// The summarizer counts from this run's first row, and everything else from the stream's.
-Summary Results::summary() const {
-  Summary summary = summarizer_->summary();
-  for (ScoredRow& worst : summary.worst_rows) worst.row += start_.first_row;
-  return summary;
 }
 
 }  // namespace reprocs::cli

@@ -7,14 +7,13 @@
 
 #include "engine.hpp"
 #include "examples/cli/report/timeline.hpp"
-#include "monitors.hpp"
 #include "output_set.hpp"
 #include "timestamps.hpp"
 #include "track_options.hpp"
 
 namespace reprocs::cli {
 
-/// Turns each row's step into what the options ask for.
+/// Turns each row's result into what the options ask for.
 class Results {
  public:
   struct Start {
@@ -23,17 +22,15 @@ class Results {
     bool resumed = false;
   };
 
-  /// Opens the outputs. The arguments must outlive this object.
-  Results(const TrackOptions& options, const Layout& layout, Monitors& monitors, const Start& start);
+  /// Opens the outputs. The arguments must outlive this object, which keeps `unseen` up to date.
+  Results(const TrackOptions& options, const Layout& layout, const Engine& engine, IndexList& unseen,
+          const Start& start);
 
-  /// Whether any output needs the steps.
-  [[nodiscard]] bool needs_steps() const { return options_.writes_rows() || monitors_.detector; }
-
-  /// Keeps the text of the block's rows until their steps come.
+  /// Keeps the text of the block's rows until their results come.
   void expect(Block& block);
-  void take(const VectorView<double>& frame, const Step<double>& step);
+  void take(const VectorView<double>& frame, const MonitorResult<double>& result);
   /// Writes what only the end of the stream decides.
-  void finish(const FinalModel& model, const Tally& tally);
+  void finish(const FinalModel& model, const std::vector<Event>& last_events);
 
   OutputSet& outputs() { return outputs_; }
 
@@ -41,20 +38,20 @@ class Results {
   [[nodiscard]] OutputFile::Mode mode_for(const std::string& path) const;
   RowWriter* open_rows(const std::string& path, const Layout& layout, bool one_axis = false);
   void write_estimates(RowWriter* writer, const Vector<double>& values, const TextCells& text);
-  void write_filled_late(const Vector<double>& filled);
   void write_events(const std::vector<Event>& events);
   void remember_timestamp(FrameIndex row, const TextCells& text);
-  [[nodiscard]] Summary summary() const;
 
   const TrackOptions& options_;
   const Layout& layout_;
-  Monitors& monitors_;
+  const Engine& engine_;
+  IndexList& unseen_;
   Start start_;
   OutputSet outputs_;
   RowWriter* low_rank_;
   RowWriter* sparse_;
   RowWriter* cleaned_;
   RowWriter* filled_;
+  RowWriter* uncertainty_;
   RowWriter* scores_;
   OutputFile* basis_;
   OutputFile* events_;
@@ -62,11 +59,8 @@ class Results {
   OutputFile* summary_;
 
   std::deque<TextCells> waiting_text_;
-  std::deque<TextCells> unfilled_text_;
   std::set<Index> unestimated_;
   Timestamps timestamps_;
-  std::optional<OfflineGapFiller<double>> offline_filler_;
-  std::optional<Summarizer<double>> summarizer_;
   std::optional<Timeline> timeline_;
 };
 

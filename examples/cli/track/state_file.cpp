@@ -4,8 +4,6 @@
 #include <filesystem>
 #include <fstream>
 
-#include <reprocs/io/checkpoint.hpp>
-
 #include "examples/cli/messages.hpp"
 
 namespace reprocs::cli {
@@ -29,12 +27,10 @@ std::optional<Resumed> read_state_file(const TrackOptions& options) {
   try {
     Resumed resumed{load<RunState>(stream), nullptr};
     require_same_parameters(options, resumed.state);
-    TrackerSettings settings = options.tracker;
-    settings.method = resumed.state.method;
-    settings.float32 = resumed.state.float32;
-    resumed.engine = load_engine(settings, stream);
+    resumed.engine = load_engine(options.tracker, resumed.state, stream);
+    resumed.state.version1.reset();
     if (resumed.engine->channels() != detail::count(resumed.state.layout.channel_names) ||
-        !detail::lists_channels(resumed.state.monitors.unseen, resumed.engine->channels())) {
+        !detail::lists_channels(resumed.state.unseen, resumed.engine->channels())) {
       throw InvalidState("the saved tracker and the saved table have different channels");
     }
     return resumed;

@@ -3,6 +3,8 @@
 #include <map>
 #include <memory>
 
+#include <reprocs/trackers/by_name.hpp>
+
 #include "examples/cli/app.hpp"
 #include "examples/cli/formats/row_writer.hpp"
 #include "examples/cli/messages.hpp"
@@ -43,9 +45,11 @@ void add_output_options(CLI::App& app, TrackOptions& options) {
   add_value(app, "--sparse", "FILE", options.sparse, "The outliers; zero elsewhere");
   add_value(app, "--cleaned", "FILE", options.cleaned, "The input with outliers and gaps replaced");
   add_value(app, "--filled", "FILE", options.filled, "The input with only its gaps replaced");
+  add_value(app, "--uncertainty", "FILE", options.uncertainty,
+            "The standard error of each filled value; 0 at readings");
   add_value(app, "--scores", "FILE", options.scores, "How anomalous each row is; about 1 is ordinary");
   add_value(app, "--basis", "FILE", options.basis, "The final orthonormal basis, channels by rank");
-  add_value(app, "--events", "FILE", options.events, "Outliers, faults and changes, as JSON Lines");
+  add_value(app, "--events", "FILE", options.events, "Incidents, faults, outliers and changes, as JSON Lines");
   add_value(app, "--report", "FILE", options.report, "One HTML page of charts");
   add_value(app, "--state", "FILE", options.state, "Resume from this file if it exists, and save to it");
   add_value(app, "--save-every", "SECONDS", options.save_every, "How often a live stream saves its state [60]")
@@ -57,12 +61,15 @@ void add_tracker_options(CLI::App& app, TrackerSettings& tracker) {
   app.option_defaults()->group(tracker_group);
   add_value(app, "--method", "NAME", tracker.method,
             "adaptive (the default), norst, reprocs, reprocs-cpca or s-reprocs")
-      ->check(CLI::IsMember(method_names()));
+      ->check(CLI::IsMember(std::vector<std::string>(method_names.begin(), method_names.end())));
   app.add_flag("--offline", tracker.offline, "Use later rows too: more accurate around changes and in gaps");
   app.add_flag("--float32", tracker.float32, "Compute and write in single precision");
   add_value(app, "--threads", "N", tracker.threads, "Threads, for very many channels [1]");
   add_value(app, "--max-rank", "R", tracker.max_rank, "The most directions that the model may have");
-  app.add_flag("--freeze", tracker.freeze, "Learn nothing after the warm-up, or beyond the saved state");
+  add_value(app, "--period", "ROWS", tracker.period,
+            "The season's length, if not to be found from the data; 0 for none");
+  app.add_flag("--freeze", tracker.freeze,
+               "Learn nothing after the warm-up; judge by a saved state, and leave it as it is");
 
   app.option_defaults()->group(adaptive_group);
   add_value(app, "--sensitivity", "X", tracker.sensitivity,
@@ -123,7 +130,8 @@ std::vector<std::string> given_parameters(const CLI::App& app) {
       parameters.push_back(concat(name, ' ', option->as<std::string>()));
     } else if (name == "--float32") {
       parameters.push_back(name);
-    } else if (name == "--max-rank" || option->get_group() == adaptive_group || option->get_group() == paper_group) {
+    } else if (name == "--max-rank" || name == "--period" || option->get_group() == adaptive_group ||
+               option->get_group() == paper_group) {
       parameters.push_back(concat(name, ' ', option->as<double>()));
     }
   }

@@ -20,6 +20,7 @@ struct TrackOptions {
   std::string sparse;
   std::string cleaned;
   std::string filled;
+  std::string uncertainty;
   std::string scores;
   std::string basis;
   std::string events;
@@ -29,15 +30,17 @@ struct TrackOptions {
   double save_every = 60;  ///< Seconds, in a live stream.
 
   [[nodiscard]] std::vector<NamedPath> tables() const {
-    return {{"--low-rank", low_rank}, {"--sparse", sparse}, {"--cleaned", cleaned},
-            {"--filled", filled},     {"--scores", scores}, {"--basis", basis}};
+    return {{"--low-rank", low_rank},       {"--sparse", sparse}, {"--cleaned", cleaned}, {"--filled", filled},
+            {"--uncertainty", uncertainty}, {"--scores", scores}, {"--basis", basis}};
   }
 
-  [[nodiscard]] bool writes_rows() const { return !(low_rank + sparse + cleaned + filled + scores).empty(); }
+  [[nodiscard]] bool writes_fills() const { return !(cleaned + filled + uncertainty).empty(); }
+  [[nodiscard]] bool writes_rows() const { return writes_fills() || !(low_rank + sparse + scores).empty(); }
 
   /// With no output option, a summary is the result.
   [[nodiscard]] bool prints_summary() const { return !writes_rows() && (basis + events + report).empty(); }
   [[nodiscard]] bool needs_summary() const { return prints_summary() || !report.empty(); }
+  [[nodiscard]] bool needs_scores() const { return needs_summary() || !(scores + events).empty(); }
 };
 
 /// Does all that the options ask.

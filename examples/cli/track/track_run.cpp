@@ -1,9 +1,8 @@
 #include <cmath>
+#include <filesystem>
+#include <numeric>
 #include <sstream>
 #include <utility>
-
-#include <reprocs/io/checkpoint.hpp>
-#include <reprocs/linalg/index_sets.hpp>
 
 #include "examples/cli/messages.hpp"
 #include "examples/cli/progress.hpp"
@@ -16,28 +15,23 @@
 namespace reprocs::cli {
 namespace {
 
-Resumed start_afresh(const TrackOptions& options, const Layout& layout) {
+Resumed start_afresh(const TrackOptions& options, const RowReader& reader) {
+  TrackerSettings settings = options.tracker;
+  settings.needs.hold_spikes = !reader.live() && !settings.needs.resumable;
   Resumed fresh;
-  fresh.engine = make_engine(options.tracker, detail::count(layout.channel_names));
-  fresh.state.monitors.unseen = detail::all_channels(fresh.engine->channels());
-  fresh.state.method = options.tracker.method;
-  fresh.state.float32 = options.tracker.float32;
+  fresh.engine = make_engine(settings, detail::count(reader.layout().channel_names));
+  fresh.state.method = settings.method;
+  fresh.state.float32 = settings.float32;
   fresh.state.parameters = options.parameters;
+  fresh.state.unseen.resize(reader.layout().channel_names.size());
+  std::iota(fresh.state.unseen.begin(), fresh.state.unseen.end(), 0);
   return fresh;
 }
 
-/// Monitors from a saved state go on learning, whether or not this run's outputs need them.
-void add_monitors(const TrackOptions& options, Index channels, bool live, Monitors& monitors) {
-  if (!monitors.filler && !options.filled.empty() && !options.tracker.offline) monitors.filler.emplace(channels);
-  if (!monitors.scorer && (options.needs_summary() || !options.scores.empty())) monitors.scorer.emplace(channels);
-  // A state always has a detector, which is cheap, and counts the rows from the stream's first.
-  const bool saves = !options.state.empty();
-  if (!monitors.detector && (saves || options.needs_summary() || !options.events.empty())) {
-    EventOptions events;
-    events.hold_spikes = !live && !saves;
-    events.sensitivity = options.tracker.sensitivity.value_or(events.sensitivity);
-    monitors.detector.emplace(channels, events);
-  }
+/// A state that is written is fully trained, whatever outputs its run asked for.
+Needs needs_of(const TrackOptions& options) {
+  const bool saves = !options.state.empty() && !(options.tracker.freeze && std::filesystem::exists(options.state));
+  return {.scores = saves || options.needs_scores(), .fills = saves || options.writes_fills(), .resumable = saves};
 }
 
 /// A signal ends the input early, which must not be reported as a fault of the input.
@@ -52,7 +46,7 @@ std::unique_ptr<RowReader> open_unless_stopped(InputFile& input, const ReadOptio
   }
 }
 
-/// Moves rows from the reader through the tracker to the results, and saves the state at the right moments.
+/// Moves rows from the reader through the monitor to the results, and saves the state at the right moments.
 class TrackRun {
  public:
   TrackRun(const TrackOptions& options, RowReader& reader, Resumed start, bool resumed)
@@ -60,19 +54,12 @@ class TrackRun {
         reader_(reader),
         state_(std::move(start.state)),
         engine_(std::move(start.engine)),
-        first_row_(engine_->frames() + detail::count(state_.warm_up) / engine_->channels()),
+        first_row_(engine_->rows()),
         saved_rows_(first_row_),
-        results_(options, reader.layout(), state_.monitors, {first_row_, reader.live(), resumed}) {
+        results_(options, reader.layout(), *engine_, state_.unseen, {first_row_, reader.live(), resumed}) {
     state_.layout = reader.layout();
-    add_monitors(options, engine_->channels(), reader.live(), state_.monitors);
-    if (results_.needs_steps()) sink_ = [this](const auto& frame, const auto& step) { results_.take(frame, step); };
-    if (saves() && !engine_->ready()) {
-      std::ostringstream bytes;
-      engine_->save(bytes);
-      unstarted_tracker_ = bytes.str();
-      const std::vector<double> earlier_rows = std::exchange(state_.warm_up, {});
-      push(earlier_rows.data(), detail::count(earlier_rows) / engine_->channels());
-    }
+    if (!options.writes_rows() && !options.tracker.needs.scores) return;
+    sink_ = [this](const auto& frame, const auto& result) { results_.take(frame, result); };
   }
 
   void read_all(InputFile& input) {
@@ -80,7 +67,8 @@ class TrackRun {
     for (Block block; !abandoned() && read(block);) {
       if (stop_requested() && !reader_.live()) break;
       if (sink_) results_.expect(block);
-      push(block.values.data(), static_cast<Index>(block.rows));
+      const auto count = static_cast<Index>(block.rows);
+      engine_->push(Eigen::Map<const Matrix<double>>(block.values.data(), engine_->channels(), count), sink_);
       if (reader_.live()) {
         results_.outputs().flush();
         save_if_due();
@@ -95,25 +83,26 @@ class TrackRun {
     if (warming_up && !saves()) {
       detail::require_training_frames(rows(), options_.tracker.train.value_or(options_.tracker.rank.value_or(0) + 1));
     }
-    if (!warming_up) engine_->finish(sink_);
+    std::vector<Event> last_events;
+    if (!warming_up) last_events = engine_->finish(sink_);
     // A file's state moves on last, so that a failed run can be repeated. A live stream cannot be repeated.
     std::optional<OutputFile> state_file;
     if (saves()) write_state(state_file.emplace(options_.state));
     if (saves() && reader_.live()) state_file->commit();
 
     const bool can_wait = saves() && warming_up && options_.prints_summary();
-    if (warming_up && !can_wait) engine_->finish(sink_);
+    if (warming_up && !can_wait) last_events = engine_->finish(sink_);
     const FinalModel model = can_wait ? FinalModel{} : engine_->model();
     progress_.erase();
-    if (!can_wait) results_.finish(model, engine_->tally());
+    if (!can_wait) results_.finish(model, last_events);
     results_.outputs().commit();
     if (saves()) state_file->commit();
     if (!results_.outputs().any_reader_gone()) say_goodbye(model, warming_up, can_wait);
   }
 
  private:
-  [[nodiscard]] bool saves() const { return !options_.state.empty(); }
-  [[nodiscard]] FrameIndex rows() const { return engine_->frames() - first_row_; }
+  [[nodiscard]] bool saves() const { return options_.tracker.needs.resumable; }
+  [[nodiscard]] FrameIndex rows() const { return engine_->rows() - first_row_; }
 
   /// A closed pipe ends a live run. A file is read to its end while anything else still needs it.
   bool abandoned() {
@@ -131,37 +120,24 @@ class TrackRun {
     }
   }
 
-  void push(const double* values, Index count) {
-    engine_->push(Eigen::Map<const Matrix<double>>(values, engine_->channels(), count), sink_);
-    if (engine_->ready()) {
-      state_.warm_up = std::vector<double>();
-    } else if (saves()) {
-      state_.warm_up.insert(state_.warm_up.end(), values, values + count * engine_->channels());
-    }
-  }
-
   void save_if_due() {
     if (progress_.seconds() >= saved_at_ + options_.save_every) save();
   }
 
-  /// Offline, the monitors lag behind the tracker until the end, so only then is there a state to save.
+  /// Offline, the results lag behind the tracker until the end, so only then is there a state to save.
   void save() {
-    if (!saves() || options_.tracker.offline || engine_->frames() == saved_rows_) return;
+    if (!saves() || options_.tracker.offline || engine_->rows() == saved_rows_) return;
     OutputFile file(options_.state);
     write_state(file);
     file.commit();
-    saved_rows_ = engine_->frames();
+    saved_rows_ = engine_->rows();
     saved_at_ = progress_.seconds();
   }
 
   void write_state(OutputFile& file) const {
     std::ostringstream bytes;
     reprocs::save(state_, bytes);
-    if (engine_->ready()) {
-      engine_->save(bytes);
-    } else {
-      bytes << unstarted_tracker_;
-    }
+    engine_->save(bytes);
     file.write(bytes.view());
     file.flush();
   }
@@ -187,8 +163,7 @@ class TrackRun {
   FrameIndex first_row_;
   FrameIndex saved_rows_;
   Results results_;
-  StepSink sink_;
-  std::string unstarted_tracker_;
+  ResultSink sink_;
   ProgressLine progress_{"row"};
   double saved_at_ = 0;
 };
@@ -196,8 +171,10 @@ class TrackRun {
 }  // namespace
 
 void run_track(TrackOptions options) {
+  options.tracker.needs = needs_of(options);
   std::optional<Resumed> resumed = read_state_file(options);
-  if (!options.state.empty()) StagedFile{options.state};  // A state that cannot be saved is refused now, not hours on.
+  // A state that cannot be saved is refused now, not hours on.
+  if (options.tracker.needs.resumable) StagedFile{options.state};
   if (resumed) {
     options.read.saved = resumed->state.layout;
     options.tracker.float32 = resumed->state.float32;
@@ -205,8 +182,7 @@ void run_track(TrackOptions options) {
   InputFile input(options.input);
   const std::unique_ptr<RowReader> reader = open_unless_stopped(input, options.read);
   if (!reader) return note("stopped before the first row");
-  TrackRun run(options, *reader, resumed ? std::move(*resumed) : start_afresh(options, reader->layout()),
-               resumed.has_value());
+  TrackRun run(options, *reader, resumed ? std::move(*resumed) : start_afresh(options, *reader), resumed.has_value());
   run.read_all(input);
   run.finish();
 }

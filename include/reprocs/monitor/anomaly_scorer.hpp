@@ -12,12 +12,9 @@
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/gaussian.hpp>
 #include <reprocs/monitor/moments.hpp>
+#include <reprocs/monitor/options.hpp>
 
 namespace reprocs {
-
-struct ScoreOptions {
-  Index memory = 20000;  ///< The number of past rows that define what is ordinary.
-};
 
 namespace detail {
 
@@ -150,14 +147,11 @@ class ScoredGroup {
   Values whitened_;
 };
 
-}  // namespace detail
-
 /// Scores each row against the stream's long past: about 1 for an ordinary row, more for an anomalous one.
-template <class Scalar = double>
 class AnomalyScorer {
  public:
   AnomalyScorer() = default;
-  explicit AnomalyScorer(Index channels, const ScoreOptions& options = {})
+  AnomalyScorer(Index channels, const MonitorOptions& options)
       : channels_(detail::checked_channels(channels)), memory_(detail::real(options.memory)) {
     detail::require_between("memory", options.memory, 100, Index{1} << 40U);
     for (const detail::ChannelRange range : detail::channel_groups(channels)) groups_.emplace_back(range, memory_);
@@ -165,10 +159,9 @@ class AnomalyScorer {
 
   /// Breadth, the smoothed mean distance of the channels from their predictions over its usual value, plus the
   /// logarithm of the worst channel's excess over its own bar. It is 0 for a row with nothing to judge.
-  double push(const VectorView<Scalar>& frame, const Step<Scalar>& step) {
-    row_.read(frame, step, channels_);
+  double push(const Evidence& row) {
     detail::Oddness oddness;
-    for (detail::ScoredGroup& group : groups_) group.push(row_, oddness);
+    for (detail::ScoredGroup& group : groups_) group.push(row, oddness);
     if (oddness.channels == 0) return 0;
     // The mean of a few channels is noisy, so each gap counts as an ordinary value.
     const double coverage = oddness.channels / detail::real(channels_);
@@ -183,7 +176,8 @@ class AnomalyScorer {
     return 1 + maturity * (breadth_ - 1 + std::log(oddness.peak));
   }
 
-  static std::string kind() { return detail::monitor_kind<Scalar>("AnomalyScorer"); }
+  [[nodiscard]] Index channels() const { return channels_; }
+  [[nodiscard]] bool trained() const { return weight_ > 0; }
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -203,7 +197,7 @@ class AnomalyScorer {
   double usual_ = 0;
   double weight_ = 0;
   double breadth_ = 1;
-  detail::Evidence row_;  // Scratch.
 };
 
+}  // namespace detail
 }  // namespace reprocs

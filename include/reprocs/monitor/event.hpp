@@ -52,6 +52,7 @@ struct Reading {
     archive("value", value);
     archive("expected", expected);
     archive("sigmas", sigmas);
+    archive("share", share);
   }
 };
 
@@ -74,6 +75,7 @@ struct Event {
     archive("began", began);
     archive("count", count);
     archive("channels", channels);
+    archive("score", score);
     archive.expect(type <= EventType::incident_ended, "an event's type");
   }
 };

@@ -10,24 +10,16 @@
 #include <reprocs/monitor/event.hpp>
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/fault_watch.hpp>
+#include <reprocs/monitor/options.hpp>
 #include <reprocs/stats/robust_scale.hpp>
 
-namespace reprocs {
-
-struct EventOptions {
-  /// Holds events back for a few rows, until a spike is known not to be the start of a fault. Without it every event
-  /// comes with its own row, and a fault's first row is reported as an outlier too.
-  bool hold_spikes = true;
-  /// An alert needs at least 5 / sensitivity sigmas, and the tracker's flag. Give the tracker the same value.
-  double sensitivity = 1;
-};
+namespace reprocs::detail {
 
 /// Turns a tracker's flags into the few events that a person wants to hear of.
-template <class Scalar = double>
 class EventDetector {
  public:
   EventDetector() = default;
-  explicit EventDetector(Index channels, const EventOptions& options = {})
+  EventDetector(Index channels, const MonitorOptions& options)
       : watches_(static_cast<std::size_t>(detail::checked_channels(channels))),
         least_sigmas_(detail::sigmas_for(options.sensitivity)),
         hold_(options.hold_spikes) {}
@@ -36,13 +28,13 @@ class EventDetector {
   static constexpr Index max_delay() { return detail::FaultWatch::lasting; }
 
   /// The events now due, in the order of their rows; valid until the next call.
-  const std::vector<Event>& push(const VectorView<Scalar>& frame, const Step<Scalar>& step) {
-    evidence_.read(frame, step, detail::count(watches_));
+  const std::vector<Event>& push(const Evidence& row) {
+    evidence_ = row;
+    row_ = row.row;
     if (evidence_.optimism > 0) watch_channels();
-    for (const Index channel : step.absorbed) accept(channel);
-    if (step.change_detected) {
-      held_.push_back(
-          {EventType::subspace_change, row_, std::max<Index>(row_ - (step.frame - step.change_began), 0), 0, {}});
+    for (const Index channel : row.absorbed) accept(channel);
+    if (row.changed) {
+      held_.push_back({EventType::subspace_change, row_, row.change_began, 0, {}});
     }
     ++row_;
     return release(hold_ ? row_ - max_delay() : row_);
@@ -51,7 +43,12 @@ class EventDetector {
   /// The events still held.
   const std::vector<Event>& finish() { return release(row_); }
 
-  static std::string kind() { return detail::monitor_kind<Scalar>("EventDetector"); }
+  [[nodiscard]] Index channels() const { return count(watches_); }
+
+  void start_over() {
+    for (FaultWatch& state : watches_) state.accept();
+    held_.clear();
+  }
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -162,4 +159,4 @@ class EventDetector {
   std::vector<Event> due_;
 };
 
-}  // namespace reprocs
+}  // namespace reprocs::detail

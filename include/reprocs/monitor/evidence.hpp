@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <string>
-#include <string_view>
 
 #include <reprocs/core/errors.hpp>
 #include <reprocs/core/finite.hpp>
@@ -60,16 +58,6 @@ struct Evidence {
     optimism = optimism_of(status, rank, (entries.array() == Entry::inlier).count());
   }
 
-  /// The row with its gaps taken from `estimates`.
-  template <class Scalar>
-  void fill(const Values& estimates, Vector<Scalar>& filled) const {
-    filled = (entries.array() == Entry::missing).select(estimates, values).template cast<Scalar>();
-    if (all_finite(filled.data(), filled.size())) return;
-    for (Index i = 0; i < filled.size(); ++i) {  // The squares of the largest numbers overflow.
-      if (!is_finite(filled[i])) filled[i] = static_cast<Scalar>(fit[i]);
-    }
-  }
-
   [[nodiscard]] bool has_size(Index channels) const {
     return values.size() == channels && fit.size() == channels && entries.size() == channels;
   }
@@ -80,6 +68,8 @@ struct Evidence {
     archive("fit", fit);
     archive("entries", entries);
     archive("optimism", optimism);
+    archive("row", row);
+    archive("status", status);
   }
 
  private:
@@ -105,11 +95,6 @@ struct Evidence {
 inline Index checked_channels(Index channels) {
   require_between("channels", channels, 1, Index{1} << 30U);
   return channels;
-}
-
-template <class Scalar>
-std::string monitor_kind(std::string_view name) {
-  return text(name, sizeof(Scalar) == sizeof(float) ? "<float>" : "<double>");
 }
 
 }  // namespace reprocs::detail

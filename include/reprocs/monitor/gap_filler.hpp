@@ -136,10 +136,7 @@ class StreamingGroup {
   RowEstimate now_;  // Scratch, from here on.
 };
 
-}  // namespace detail
-
 /// Fills the gaps of each row as it arrives, from the rest of the row and from the past.
-template <class Scalar = double>
 class GapFiller {
  public:
   GapFiller() = default;
@@ -147,16 +144,13 @@ class GapFiller {
     for (const detail::ChannelRange range : detail::channel_groups(channels)) groups_.emplace_back(range);
   }
 
-  /// The frame with only its gaps replaced; valid until the next push.
-  const Vector<Scalar>& push(const VectorView<Scalar>& frame, const Step<Scalar>& step) {
-    row_.read(frame, step, channels_);
-    estimates_.setZero(channels_);
-    for (detail::StreamingGroup& group : groups_) group.push(row_, estimates_);
-    row_.fill(estimates_, filled_);
-    return filled_;
+  void push(const Evidence& row, Values& estimates, Values& errors) {
+    estimates.setZero(channels_);
+    errors.setConstant(channels_, std::nan(""));
+    for (StreamingGroup& group : groups_) group.push(row, estimates);
   }
 
-  static std::string kind() { return detail::monitor_kind<Scalar>("GapFiller"); }
+  [[nodiscard]] Index channels() const { return channels_; }
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -168,10 +162,7 @@ class GapFiller {
  private:
   Index channels_ = 0;
   std::vector<detail::StreamingGroup> groups_;
-
-  detail::Evidence row_;  // Scratch, from here on.
-  detail::Values estimates_;
-  Vector<Scalar> filled_;
 };
 
+}  // namespace detail
 }  // namespace reprocs

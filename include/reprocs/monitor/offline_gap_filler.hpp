@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <string>
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -11,10 +11,9 @@
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/window_filler.hpp>
 
-namespace reprocs {
+namespace reprocs::detail {
 
 /// Fills gaps from both sides. It works on overlapping windows, so delay and memory are bounded.
-template <class Scalar = double>
 class OfflineGapFiller {
  public:
   OfflineGapFiller() = default;
@@ -23,12 +22,10 @@ class OfflineGapFiller {
   /// No row waits for more than this many later ones.
   static constexpr Index max_delay() { return window; }
 
-  /// `sink(filled)` is called once per row, in order, with only the row's gaps replaced.
+  /// `sink(row, estimates, errors)` is called once per row, in order.
   template <class Sink>
-  void push(const VectorView<Scalar>& frame, const Step<Scalar>& step, Sink&& sink) {
-    detail::Evidence row;
-    row.read(frame, step, channels_);
-    rows_.push_back(std::move(row));
+  void push(const Evidence& row, Sink&& sink) {
+    rows_.push_back(row);
     if (detail::count(rows_) == window) release(window - look_ahead, sink);
   }
 
@@ -38,7 +35,8 @@ class OfflineGapFiller {
     release(detail::count(rows_), sink);
   }
 
-  static std::string kind() { return detail::monitor_kind<Scalar>("OfflineGapFiller"); }
+  [[nodiscard]] Index channels() const { return channels_; }
+  [[nodiscard]] Index waiting() const { return count(rows_) - released_; }
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -59,11 +57,8 @@ class OfflineGapFiller {
   template <class Sink>
   void release(Index end, Sink& sink) {
     for (const detail::ChannelRange range : detail::channel_groups(channels_)) estimate(range, end);
-    Vector<Scalar> filled;
-    for (Index t = released_; t < end; ++t) {
-      filled = detail::at(rows_, t).values.template cast<Scalar>();
-      sink(std::as_const(filled));
-    }
+    const Values errors = Values::Constant(channels_, std::nan(""));
+    for (Index t = released_; t < end; ++t) sink(at(rows_, t), at(rows_, t).values, errors);
     released_ = std::min(end, look_back);
     rows_.erase(rows_.begin(), rows_.begin() + (end - released_));
   }
@@ -89,4 +84,4 @@ class OfflineGapFiller {
   Index released_ = 0;  // The oldest rows have been handed over already, and stay as context.
 };
 
-}  // namespace reprocs
+}  // namespace reprocs::detail

@@ -22,10 +22,9 @@ struct MonitorOptions {
   bool fills = true;   ///< Off saves the time that filling takes; gaps then get the tracker's fit.
 
   void validate() const {
-    constexpr Index most_rows = Index{1} << 40U;
     detail::require_between("sensitivity", sensitivity, 0.01, 2.5);
-    detail::require_between("patience", patience, 1, most_rows);
-    detail::require_between("memory", memory, 100, most_rows);
+    detail::require_between("patience", patience, 50, 1'000'000'000);
+    detail::require_between("memory", memory, 100, Index{1} << 40U);
     detail::require_between("period", period, 0, max_held_frames);
   }
 

@@ -1,224 +1,208 @@
 #pragma once
 
 #include <algorithm>
-#include <string>
+#include <cstddef>
 #include <tuple>
 #include <vector>
 
-#include <reprocs/core/errors.hpp>
-#include <reprocs/core/step.hpp>
 #include <reprocs/core/types.hpp>
 #include <reprocs/monitor/event.hpp>
 #include <reprocs/monitor/evidence.hpp>
+#include <reprocs/monitor/incident_log.hpp>
+#include <reprocs/monitor/summary.hpp>
 
-namespace reprocs {
+namespace reprocs::detail {
 
-struct ScoredRow {
-  Index row = 0;
-  double score = 0;
-
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive("row", row);
-    archive("score", score);
-  }
-};
-
-struct ChannelRecord {
-  Index channel = 0;
-  Index alerts = 0;  ///< The rows it spent in spikes and faults.
-  double peak_sigmas = 0;
-};
-
-struct EventCounts {
-  Index outliers = 0;
-  Index faults = 0;
-  Index new_normals = 0;
-  Index changes = 0;
-};
-
-struct Summary {
-  Index rows = 0;
-  Index gaps = 0;
-  Index rank = 0;  ///< At the last row.
-  double explained =
-      0;  ///< The share of a channel's variance in the tracker's fit, outliers aside; the channels' mean.
-  EventCounts events;
-  std::vector<Index> changes;                 ///< The rows of the latest 100.
-  std::vector<ScoredRow> worst_rows;          ///< The peaks of the 10 worst incidents, worst first.
-  std::vector<ChannelRecord> worst_channels;  ///< The 10 with the most alerts, worst first.
-};
-
-namespace detail {
-
-struct ChannelTotals {
-  double inliers = 0;
-  double mean = 0;
-  double variation = 0;  ///< Sums of squares: about the mean, and about the fit.
-  double misfit = 0;
+/// One channel's part in spikes and faults.
+struct ChannelAlerts {
   double peak_sigmas = 0;
   Index alerts = 0;
   Index faulty_since = -1;
 
-  void add_inlier(double value, double fit) {
-    const double deviation = value - mean;
-    mean += deviation / ++inliers;
-    variation += deviation * (value - mean);
-    misfit += square(value - fit);
+  [[nodiscard]] Index until(Index row) const {
+    return alerts + (faulty_since < 0 ? 0 : std::max<Index>(row - faulty_since, 0));
   }
 
-  [[nodiscard]] Index alerts_until(Index row) const { return alerts + (faulty_since < 0 ? 0 : row - faulty_since); }
-
-  void add_event(const Event& event, double sigmas) {
+  void add(const Event& event, double sigmas) {
     peak_sigmas = std::max(peak_sigmas, sigmas);
     if (event.type == EventType::outlier) {
       ++alerts;
     } else if (event.type == EventType::fault_began) {
       faulty_since = event.began;
     } else {
-      alerts = alerts_until(event.type == EventType::fault_ended ? event.began : event.row);
+      alerts = until(event.type == EventType::fault_ended ? event.began : event.row);
       faulty_since = -1;
     }
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive("inliers", inliers);
-    archive("mean", mean);
-    archive("variation", variation);
-    archive("misfit", misfit);
     archive("peak_sigmas", peak_sigmas);
     archive("alerts", alerts);
     archive("faulty_since", faulty_since);
+    archive.expect(is_count(alerts), "a channel's alerts");
   }
 };
 
-}  // namespace detail
-
-/// Keeps what a closing summary needs, in memory that does not grow with the rows.
-template <class Scalar = double>
-class Summarizer {
+/// How much of each channel's variance the tracker's fit explains, outliers aside.
+class ExplainedVariance {
  public:
-  Summarizer() = default;
-  explicit Summarizer(Index channels) : totals_(static_cast<std::size_t>(detail::checked_channels(channels))) {}
+  ExplainedVariance() = default;
+  explicit ExplainedVariance(Index channels)
+      : inliers_(Values::Zero(channels)), mean_(inliers_), variation_(inliers_), misfit_(inliers_) {}
 
-  /// `score` is an AnomalyScorer's, or `step.score`.
-  void push(const VectorView<Scalar>& frame, const Step<Scalar>& step, double score) {
-    row_.read(frame, step, detail::count(totals_));
-    for (Index channel = 0; channel < detail::count(totals_); ++channel) {
-      if (!row_.observed(channel)) {
-        ++gaps_;
-      } else if (row_.optimism > 0 && !row_.flagged(channel)) {
-        detail::at(totals_, channel).add_inlier(row_.values[channel], row_.fit[channel]);
-      }
-    }
-    rank_ = step.coefficients.size();
-    rank_row(score);
-    ++rows_;
+  [[nodiscard]] Index channels() const { return inliers_.size(); }
+
+  /// Welford's update, in the channels that are inliers.
+  void add(const Evidence& row) {
+    counted_ = (row.entries.array() == Entry::inlier).cast<double>();
+    deviation_ = counted_ * (row.values - mean_);
+    inliers_ += counted_;
+    mean_ += deviation_ / inliers_.max(1);
+    variation_ += deviation_ * (row.values - mean_);
+    misfit_ += (counted_ * (row.values - row.fit)).square();
   }
 
-  /// Takes what an EventDetector returned.
-  void count(const std::vector<Event>& events) {
-    for (const Event& event : events) require_known_channels(event);
-    for (const Event& event : events) {
-      for (const Reading& each : event.channels) detail::at(totals_, each.channel).add_event(event, each.sigmas);
-      counts_.outliers += event.type == EventType::outlier ? 1 : 0;
-      counts_.faults += event.type == EventType::fault_began ? 1 : 0;
-      counts_.new_normals += event.type == EventType::new_normal ? 1 : 0;
-      if (event.type != EventType::subspace_change) continue;
-      ++counts_.changes;
-      changes_.push_back(event.row);
-      if (changes_.size() > most_changes) changes_.erase(changes_.begin());
-    }
+  /// The mean over the channels that vary.
+  [[nodiscard]] double share() const {
+    const auto varies = variation_ > 0;
+    return varies.select((1 - misfit_ / variation_).max(0), 0).sum() / real(std::max<Index>(varies.count(), 1));
   }
-
-  [[nodiscard]] Summary summary() const {
-    return {rows_,           gaps_, rank_, explained(), counts_, changes_, with_incident(worst_rows_, incident_),
-            worst_channels()};
-  }
-
-  static std::string kind() { return detail::monitor_kind<Scalar>("Summarizer"); }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive("totals", totals_);
-    archive("outliers", counts_.outliers);
-    archive("faults", counts_.faults);
-    archive("new_normals", counts_.new_normals);
-    archive("change_count", counts_.changes);
-    archive("changes", changes_);
-    archive("worst_rows", worst_rows_);
-    archive("incident", incident_);
-    archive("last_high", last_high_);
-    archive("rows", rows_);
-    archive("gaps", gaps_);
-    archive("rank", rank_);
+    archive("inliers", inliers_);
+    archive("mean", mean_);
+    archive("variation", variation_);
+    archive("misfit", misfit_);
+    archive.expect(mean_.size() == channels() && variation_.size() == channels() && misfit_.size() == channels(),
+                   "the explained variance");
   }
 
  private:
-  static constexpr std::size_t most_listed = 10;
+  Values inliers_;
+  Values mean_;
+  Values variation_;  // Sums of squares: about the mean, and about the fit.
+  Values misfit_;
+
+  Values counted_;  // Scratch, from here on.
+  Values deviation_;
+};
+
+/// Keeps what a closing summary needs, in memory that does not grow with the rows.
+class Summarizer {
+ public:
+  Summarizer() = default;
+  explicit Summarizer(Index channels) : explained_(channels), alerts_(static_cast<std::size_t>(channels)) {}
+
+  [[nodiscard]] Index channels() const { return explained_.channels(); }
+
+  void push(const Evidence& row, double score) {
+    if (row.row < first_row_) return;
+    ++rows_;
+    next_row_ = row.row + 1;
+    gaps_ += (row.entries.array() == Entry::missing).count();
+    rank_ = row.rank;
+    if (row.optimism > 0) explained_.add(row);
+    incidents_.add_score(row.row, score);
+  }
+
+  void count(const std::vector<Event>& events) {
+    for (const Event& event : events) {
+      if (event.row >= first_row_) add(event);
+    }
+  }
+
+  /// Forgets the rows before this one. Faults and an incident that are open stay so.
+  void restart_at(Index row) {
+    Summarizer fresh(channels());
+    fresh.first_row_ = fresh.next_row_ = row;
+    fresh.incidents_ = incidents_;
+    fresh.incidents_.forget_the_past();
+    for (Index channel = 0; channel < channels(); ++channel) {
+      if (at(alerts_, channel).faulty_since >= 0) at(fresh.alerts_, channel).faulty_since = row;
+    }
+    *this = std::move(fresh);
+  }
+
+  [[nodiscard]] Summary summary() const {
+    return {.rows = rows_,
+            .gaps = gaps_,
+            .rank = rank_,
+            .explained = explained_.share(),
+            .events = counts_,
+            .incidents = incidents_.incidents(),
+            .changes = changes_,
+            .worst_rows = incidents_.peaks(),
+            .worst_channels = worst_channels()};
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive("explained", explained_);
+    archive("alerts", alerts_);
+    archive("incidents", incidents_);
+    archive("counts", counts_);
+    archive("changes", changes_);
+    archive("first_row", first_row_);
+    archive("next_row", next_row_);
+    archive("rows", rows_);
+    archive("gaps", gaps_);
+    archive("rank", rank_);
+    archive.expect(detail::count(alerts_) == channels() && is_count(next_row_) && is_count(rows_) && is_count(gaps_),
+                   "the summary");
+    for (const Incident& incident : incidents_.incidents()) {
+      for (const Reading& blamed : incident.channels) {
+        archive.expect(blamed.channel >= 0 && blamed.channel < channels(), "an incident's channels");
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t most_channels = 10;
   static constexpr std::size_t most_changes = 100;
-  static constexpr Index incident_pause = 16;
 
-  void require_known_channels(const Event& event) const {
-    for (const Reading& each : event.channels) {
-      if (each.channel >= 0 && each.channel < detail::count(totals_)) continue;
-      throw InvalidInput(detail::text("an event names channel ", each.channel, ", but there are ", totals_.size()));
+  void add(const Event& event) {
+    counts_.outliers += event.type == EventType::outlier ? 1 : 0;
+    counts_.faults += event.type == EventType::fault_began ? 1 : 0;
+    counts_.new_normals += event.type == EventType::new_normal ? 1 : 0;
+    if (event.type == EventType::incident_began) {
+      ++counts_.incidents;
+      incidents_.begin(event);
+    } else if (event.type == EventType::incident_ended) {
+      incidents_.end(event);
+    } else if (event.type == EventType::subspace_change) {
+      ++counts_.changes;
+      changes_.push_back(event.row);
+      if (changes_.size() > most_changes) changes_.erase(changes_.begin());
+    } else {
+      for (const Reading& each : event.channels) at(alerts_, each.channel).add(event, each.sigmas);
     }
-  }
-
-  /// An incident lasts while scores keep reaching half way from 1 to its peak, and ends after a pause.
-  void rank_row(double score) {
-    if (rows_ - last_high_ > incident_pause) {
-      worst_rows_ = with_incident(std::move(worst_rows_), incident_);
-      incident_ = {};
-    }
-    if (score > incident_.score) incident_ = {rows_, score};
-    if (incident_.row == rows_ || (incident_.score > 2 && score >= (1 + incident_.score) / 2)) last_high_ = rows_;
-  }
-
-  static std::vector<ScoredRow> with_incident(std::vector<ScoredRow> worst, const ScoredRow& incident) {
-    if (incident.score <= 0) return worst;
-    const auto worse = [&incident](const ScoredRow& each) { return each.score >= incident.score; };
-    worst.insert(std::partition_point(worst.begin(), worst.end(), worse), incident);
-    worst.resize(std::min(worst.size(), most_listed));
-    return worst;
-  }
-
-  [[nodiscard]] double explained() const {
-    double total = 0;
-    double varying = 0;
-    for (const detail::ChannelTotals& channel : totals_) {
-      if (channel.variation <= 0) continue;
-      total += std::max(0.0, 1 - channel.misfit / channel.variation);
-      ++varying;
-    }
-    return varying > 0 ? total / varying : 0;
   }
 
   [[nodiscard]] std::vector<ChannelRecord> worst_channels() const {
     std::vector<ChannelRecord> records;
-    for (Index channel = 0; channel < detail::count(totals_); ++channel) {
-      const detail::ChannelTotals& totals = detail::at(totals_, channel);
-      if (totals.alerts_until(rows_) > 0) records.push_back({channel, totals.alerts_until(rows_), totals.peak_sigmas});
+    for (Index channel = 0; channel < channels(); ++channel) {
+      const ChannelAlerts& alerts = at(alerts_, channel);
+      if (alerts.until(next_row_) > 0) records.push_back({channel, alerts.until(next_row_), alerts.peak_sigmas});
     }
     std::stable_sort(records.begin(), records.end(), [](const ChannelRecord& left, const ChannelRecord& right) {
       return std::tie(left.alerts, left.peak_sigmas) > std::tie(right.alerts, right.peak_sigmas);
     });
-    records.resize(std::min(records.size(), most_listed));
+    records.resize(std::min(records.size(), most_channels));
     return records;
   }
 
-  std::vector<detail::ChannelTotals> totals_;
+  ExplainedVariance explained_;
+  std::vector<ChannelAlerts> alerts_;
+  IncidentLog incidents_;
   EventCounts counts_;
   std::vector<Index> changes_;
-  std::vector<ScoredRow> worst_rows_;
-  ScoredRow incident_;  // The peak so far of the one in progress.
-  Index last_high_ = 0;
+  Index first_row_ = 0;
+  Index next_row_ = 0;
   Index rows_ = 0;
   Index gaps_ = 0;
   Index rank_ = 0;
-  detail::Evidence row_;  // Scratch.
 };
 
-}  // namespace reprocs
+}  // namespace reprocs::detail

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <limits>
 #include <utility>
 #include <vector>
 
 #include <reprocs/core/frame_reader.hpp>
+#include <reprocs/core/history.hpp>
 #include <reprocs/core/step.hpp>
 
 namespace reprocs {
@@ -17,6 +19,15 @@ class HoldBack {
   using Scalar = typename TrackerType::Scalar;
 
   explicit HoldBack(TrackerType& tracker) : tracker_(&tracker) {}
+
+  /// Also answers the frames that a tracker still warming up was given before. Call it before the first push.
+  void recall() {
+    const History<Scalar>& history = tracker_->window().history();
+    for (Index t = 0; !tracker_->ready() && t < history.size(); ++t) {
+      const auto gaps = history.entries(t).array() == Entry::missing;
+      held_.emplace_back(gaps.select(std::numeric_limits<Scalar>::quiet_NaN(), history.values(t)));
+    }
+  }
 
   /// Frames are columns.
   template <class Sink>

@@ -33,6 +33,9 @@ class Smoother {
     if (tracker.ready()) settled_ = tracker.model();
   }
 
+  /// As HoldBack::recall().
+  void recall() { online_.recall(); }
+
   /// Frames are columns.
   template <class Sink>
   void push(const MatrixView<Scalar>& frames, Sink&& sink) {

@@ -1,0 +1,1 @@
+#include <reprocs/monitor/analysis_body.hpp>
