@@ -47,7 +47,7 @@ class Covariance {
   [[nodiscard]] Index revision() const { return rows_; }
 
   /// The caller has completed the `gaps`. Their estimates lack `gap_variances` (one per gap, or none), which are put
-  /// back as in expectation-maximisation. Returns true when a batch has been absorbed.
+  /// back as in expectation-maximisation. Returns true each time a whole batch's worth has been absorbed.
   bool add(const Values& values, const IndexList& gaps, const Values& gap_variances, double weight) {
     if (count(gaps) == channels() || !(weight > 0)) return false;
     batch_.col(filled_) = values;
@@ -58,7 +58,13 @@ class Covariance {
     }
     ++filled_;
     if (weights_.minCoeff() == 0) start_channels(gaps);
-    return filled_ == batch_.cols() && flush();
+    if (correlation_.dense()) news_ += weight * news_in(values);
+    if (filled_ < batch_.cols() && !stale()) return false;
+    const Index length = batch_.cols();
+    flush();
+    if (rows_ - announced_ < length) return false;
+    announced_ = rows_;
+    return true;
   }
 
   /// Absorbs the rows that are waiting, if there are any.
@@ -99,14 +105,16 @@ class Covariance {
     archive("correlation", correlation_);
     archive("memory", memory_);
     archive("rows", rows_);
+    archive("announced", announced_);
     archive("batch", batch_);
     archive("batch_weights", batch_weights_);
     archive("batch_gaps", batch_gaps_);
     archive("lacking", lacking_);
     archive("filled", filled_);
+    archive("news", news_);
     const Index size = channels();
     archive.expect(size > 0 && spread_.size() == size && weights_.size() == size && counts_.size() == size &&
-                       correlation_.channels() == size && rows_ >= 0 && rows_ < most_rows,
+                       correlation_.channels() == size && announced_ >= 0 && announced_ <= rows_ && rows_ < most_rows,
                    "the moments");
     archive.expect(batch_.rows() == size && batch_weights_.size() == batch_.cols() && batch_gaps_.size() == size &&
                        lacking_.size() == size && filled_ >= 0 && filled_ < batch_.cols(),
@@ -118,6 +126,22 @@ class Covariance {
   static constexpr double clip = 20;
   static constexpr Index most_rows = Index{1} << 62U;
 
+  /// A row's mean square in standard deviations. A constant channel that moves is as far out as can be.
+  [[nodiscard]] double news_in(const Values& values) const {
+    constexpr double least = std::numeric_limits<double>::min();
+    return ((values - mean_).abs() / spread_.max(least)).min(clip).square().mean();
+  }
+
+  /// Whether the waiting rows would change the moments by much, as they do early on or when a plant switches on. Fills
+  /// cannot wait for the end of such a batch. They factorise after each, which the shortest length keeps affordable.
+  [[nodiscard]] bool stale() const {
+    constexpr double share = 1.0 / 24;
+    constexpr Index shortest = 8;
+    constexpr Index entries_per_row = 300;
+    const Index least = std::max(shortest, channels() * channels() / entries_per_row);
+    return rows_ > 0 && filled_ >= least && news_ > share * weight();
+  }
+
   /// Each batch is followed by a factorisation. At its longest, a batch costs about as much as that does.
   void begin_batch() {
     constexpr Index wide_batch = 64;
@@ -128,6 +152,7 @@ class Covariance {
     batch_gaps_.setZero(channels());
     lacking_.setZero(channels());
     filled_ = 0;
+    news_ = 0;
   }
 
   /// Nothing could estimate a channel before its first reading, so that reading stands in for the earlier gaps.
@@ -207,12 +232,14 @@ class Covariance {
   Correlation correlation_;
   double memory_ = 0;
   Index rows_ = 0;
+  Index announced_ = 0;  // The rows when add() last returned true.
 
   Matrix<double> batch_;
   Values batch_weights_;
   Values batch_gaps_;  // Per channel.
   Values lacking_;     // The weighted sum of each channel's gap variances.
   Index filled_ = 0;
+  double news_ = 0;  // The weighted sum of the waiting rows' mean squares, in standard deviations.
 };
 
 }  // namespace reprocs::detail

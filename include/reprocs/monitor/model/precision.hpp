@@ -41,6 +41,13 @@ class Precision {
   /// Of Λ: one over each regression's error variance, ridge included.
   [[nodiscard]] const Values& diagonal() const { return diagonal_; }
 
+  /// Of Λ², which is how fast Λ falls as the ridge rises.
+  [[nodiscard]] Values diagonal_of_square() const {
+    if (dense()) return matrix_.colwise().squaredNorm();
+    const Matrix<double> mixed = Small::product(matrix_, Small::inner(matrix_, matrix_));
+    return inverse_own_ * (2 * diagonal_ - inverse_own_) + mixed.cwiseProduct(matrix_).rowwise().sum().array();
+  }
+
   void standardize(const Values& values, Values& standard) const { standard = (values - mean_) * inverse_spread_; }
 
   /// result = Λ standard.

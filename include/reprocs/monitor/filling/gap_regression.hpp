@@ -1,0 +1,182 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <reprocs/core/types.hpp>
+#include <reprocs/monitor/evidence.hpp>
+#include <reprocs/monitor/filling/trace.hpp>
+#include <reprocs/monitor/model/correlation.hpp>
+
+namespace reprocs::detail {
+
+struct Fill {
+  double value = 0;
+  double error = 0;  ///< The standard error.
+};
+
+/// Weighs an entry's clues and its channel's trace, with one regression for each channel and each octave of the gap's
+/// age. Any reading can train any of them, paired with a trace from that long before. So the weights are right before
+/// the first real gap comes, and the errors met in training are those of fills.
+class GapRegression {
+ public:
+  static constexpr Index octaves = 7;
+
+  /// A sighted regression corrects the estimate from the rest of the row. A blind one, for rows with no readings,
+  /// corrects the last value.
+  enum class View : std::uint8_t { sighted, blind };
+
+  GapRegression() = default;
+  /// The channels of a wide table share their regressions, which keeps time and memory small.
+  explicit GapRegression(Index channels)
+      : cells_(static_cast<std::size_t>(2 * octaves * (channels <= Correlation::widest_dense ? channels : 1))) {}
+
+  [[nodiscard]] bool serves(Index channels) const {
+    return count(cells_) == 2 * octaves * (channels <= Correlation::widest_dense ? channels : 1);
+  }
+
+  /// The trace must not be empty.
+  [[nodiscard]] Fill predict(View view, Index channel, Index row, const Clues& clues, const Trace& trace) const {
+    const Cell& cell = at(cells_, position(view, channel, row, trace));
+    const double base = view == View::blind ? trace.last() : clues.estimate;
+    const double correction = cell.weights.cast<double>().dot(terms(view, clues, trace, base));
+    return {base + correction, unit(view, clues) * std::sqrt(cell.mean_square())};
+  }
+
+  /// One step of reweighted least squares toward Huber's loss.
+  void train(View view, Index channel, Index row, const Clues& clues, const Trace& trace, double value, double weight) {
+    constexpr double corner = 0.8;         // Of the loss, in mean absolute errors.
+    constexpr double most_leverage = 160;  // No one sample may decide the fit.
+    constexpr double farthest = 10;        // In mean absolute errors.
+    constexpr double largest = 1e12;       // Its square must fit a float.
+    if (trace.empty() || !(unit(view, clues) > 0)) return;
+    Cell& cell = at(cells_, position(view, channel, row, trace));
+    const Terms sample =
+        (terms(view, clues, trace, value) * (1 / unit(view, clues))).cwiseMax(-largest).cwiseMin(largest).cast<float>();
+    const double miss = std::abs(sample[target] - cell.weights.dot(sample));
+    const double usual = cell.mean_miss();
+    const double doubt = std::max({miss, corner * usual, sample.squaredNorm() / most_leverage});
+    const Terms weighted = static_cast<float>(weight / doubt) * sample;
+    for (Index j = 0; j < size; ++j) cell.gram.col(j) += sample[j] * weighted;
+    const double counted = std::min(miss, farthest * usual);
+    cell.misses += weight * Eigen::Array3d(1, counted, square(counted));
+  }
+
+  /// Solves the regressions, each drawn toward the average of all channels. Then keeps `kept` of what it has seen.
+  void refit(double kept) {
+    for (Index first = 0; first < count(cells_); first += width()) {
+      const std::span cells(&at(cells_, first), static_cast<std::size_t>(width()));
+      Gram pool = Gram::Zero();
+      double samples = 0;
+      for (const Cell& cell : cells) {
+        pool += cell.gram;
+        samples += cell.misses[0];
+      }
+      if (samples < 2 * size) continue;
+      pool *= static_cast<float>(std::min(pooled_samples / samples, 1.0));
+      for (Cell& cell : cells) cell.solve(pool, kept);
+    }
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive("cells", cells_);
+  }
+
+ private:
+  static constexpr double pooled_samples = 50;  // What the average of all channels counts for.
+  static constexpr int size = 16;
+  static constexpr int target = size - 1;
+  using Terms = Eigen::Matrix<float, size, 1>;
+  using Gram = Eigen::Matrix<float, size, size>;
+
+  struct Cell {
+    Gram gram = Gram::Zero();
+    Terms weights = Terms::Zero();                   ///< 0 at the target.
+    Eigen::Array3d misses = Eigen::Array3d::Zero();  ///< Their count, their sum and the sum of their squares.
+
+    /// Before any training, a miss is taken to be one unit.
+    static constexpr double prior_samples = 4;
+    [[nodiscard]] double mean_miss() const { return (misses[1] + prior_samples) / (misses[0] + prior_samples); }
+    [[nodiscard]] double mean_square() const { return (misses[2] + 2 * prior_samples) / (misses[0] + prior_samples); }
+
+    void solve(const Gram& prior, double kept) {
+      // Neighbouring samples say much the same, so a young regression is shrunk far more than their number suggests.
+      constexpr double shrinking_samples = 4;
+      constexpr double least_shrinking = 1e-3;  // Far above rounding.
+      constexpr float ridge = 0.1F;             // For a term that is always 0.
+      const double shrinking = least_shrinking + shrinking_samples / (misses[0] + pooled_samples);
+      Gram system = gram + prior;
+      system.diagonal().array() = system.diagonal().array() * static_cast<float>(1 + shrinking) + ridge;
+      // Gauss-Jordan elimination on whole columns, which at this size is several times as fast as a factorisation.
+      for (Index k = 0; k < target; ++k) {
+        Terms pivot = system.col(k) / system(k, k);
+        pivot[k] = 0;
+        for (Index j = k + 1; j < size; ++j) system.col(j) -= float{system(k, j)} * pivot;
+      }
+      weights.head<target>() = system.col(target).cwiseQuotient(system.diagonal()).head<target>();
+      gram *= static_cast<float>(kept);
+      misses *= kept;
+    }
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive("gram", gram);
+      archive("weights", weights);
+      archive("misses", misses);
+    }
+  };
+
+  static double unit(View view, const Clues& clues) { return clues.usual[view == View::blind ? 1 : 0]; }
+
+  /// The features, then the target. All are differences, so a channel's offset cancels. The constant lets a skewed
+  /// channel be filled with its median.
+  static Eigen::Matrix<double, size, 1> terms(View view, const Clues& clues, const Trace& trace, double value) {
+    const bool blind = view == View::blind;
+    const double base = blind ? trace.last() : clues.estimate;
+    const Eigen::Array4d now(base, 0, clues.season_residual, clues.season);
+    const Eigen::Array4d known = blind ? Eigen::Array4d(1, 0, 0, 1) : Eigen::Array4d(1, 1, 1, 1);
+    Eigen::Matrix<double, size, 1> result;
+    for (Index k = 0; k < 3; ++k) result.segment<4>(4 * k) = known * (now - trace.averages.col(k));
+    result.tail<4>() << clues.mean - base, blind ? clues.season : clues.second_estimate - base, unit(view, clues),
+        value - base;
+    return result;
+  }
+
+  [[nodiscard]] Index width() const { return count(cells_) / (2 * octaves); }
+
+  /// A row trains the same octave of every channel, so those lie together.
+  [[nodiscard]] Index position(View view, Index channel, Index row, const Trace& trace) const {
+    constexpr double oldest = 1 << (octaves - 1);
+    const double age = std::abs(real(row) - trace.row);
+    const auto octave =
+        static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(age < oldest ? age : oldest) >> 1U));
+    return ((view == View::blind ? octaves : 0) + octave) * width() + (width() > 1 ? channel : 0);
+  }
+
+  std::vector<Cell> cells_;
+};
+
+/// The sighted regression was trained with the rest of the row at hand. `lost` is the share of the channel's variance
+/// that only the row's other gaps would have explained, and the fill and its error lean toward the blind one's by it.
+inline Fill sighted_fill(const GapRegression& regression, Index channel, Index row, const Clues& clues,
+                         const Trace& trace, double lost) {
+  const Fill sighted = regression.predict(GapRegression::View::sighted, channel, row, clues, trace);
+  if (!(lost > 0)) return sighted;
+  const Fill blind = regression.predict(GapRegression::View::blind, channel, row, clues, trace);
+  return {sighted.value + lost / (1 + lost) * (blind.value - sighted.value),
+          std::hypot(sighted.error, std::sqrt(std::min(lost, 1.0)) * blind.error)};
+}
+
+/// For a channel that has had no reading. Unless the tracker knows it, it is taken to be like the others.
+inline Fill guess_unseen(const Evidence& row, Index channel) {
+  const Values seen = (row.entries.array() == Entry::inlier).cast<double>();
+  const double mean = (seen / std::max(seen.sum(), 1.0) * row.values).sum();
+  return {row.fit[channel] != 0 ? row.fit[channel] : mean, (seen * row.values.abs()).maxCoeff() / 2};
+}
+
+}  // namespace reprocs::detail

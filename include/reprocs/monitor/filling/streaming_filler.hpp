@@ -1,0 +1,221 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include <reprocs/core/random.hpp>
+#include <reprocs/core/types.hpp>
+#include <reprocs/monitor/evidence.hpp>
+#include <reprocs/monitor/filling/channel_range.hpp>
+#include <reprocs/monitor/filling/completion.hpp>
+#include <reprocs/monitor/filling/forecast.hpp>
+#include <reprocs/monitor/filling/gap_regression.hpp>
+#include <reprocs/monitor/filling/season.hpp>
+#include <reprocs/monitor/filling/trace.hpp>
+#include <reprocs/monitor/model/covariance.hpp>
+#include <reprocs/monitor/model/precision.hpp>
+#include <reprocs/monitor/options.hpp>
+
+namespace reprocs::detail {
+
+/// Fills the gaps of each row as it arrives, from the rest of the row, the past and the season.
+class StreamingFiller {
+ public:
+  StreamingFiller() = default;
+  StreamingFiller(Index channels, const MonitorOptions& options)
+      : model_(channels),
+        ridge_(channels),
+        season_(channels, options.period),
+        forecast_(channels),
+        regression_(channels),
+        channels_(static_cast<std::size_t>(channels)),
+        earlier_(GapRegression::octaves, std::vector<Trace>(channels_.size())),
+        last_estimates_(Values::Zero(channels)) {}
+
+  [[nodiscard]] Index channels() const { return count(channels_); }
+  /// The season's length in rows, or 0.
+  [[nodiscard]] Index period() const { return season_.period(); }
+
+  /// Writes `estimates` and `errors` at the row's gaps and outliers. `level` must not have learned the row yet.
+  void push(const Evidence& row, const Covariance& level, Values& estimates, Values& errors) {
+    if (level.revision() != revision_) remake_model(level, row.frozen);
+    gather_clues(row);
+    estimates = row.values;
+    errors.setZero(channels());
+    if (!(seen_ > 0).all()) fill(row, estimates, errors);
+    if (!row.frozen) learn(row);
+    follow(row, estimates);
+    ++rows_;
+  }
+
+  void start_over() {
+    season_.start_over();
+    forecast_.start_over();
+    for (Channel& channel : channels_) channel.read = channel.filled = {};
+    for (std::vector<Trace>& traces : earlier_) traces.assign(channels_.size(), {});
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive("model", model_);
+    archive("revision", revision_);
+    archive("ridge", ridge_);
+    archive("season", season_);
+    archive("forecast", forecast_);
+    archive("regression", regression_);
+    archive("channels", channels_);
+    archive("earlier", earlier_);
+    archive("last_estimates", last_estimates_);
+    archive("rows", rows_);
+    archive("last_refit", last_refit_);
+    const Index size = channels();
+    archive.expect(model_.channels() == size && ridge_.channels() == size && season_.channels() == size &&
+                       forecast_.channels() == size && regression_.serves(size) && last_estimates_.size() == size &&
+                       count(earlier_) == GapRegression::octaves && last_refit_ >= 0 && last_refit_ <= rows_ &&
+                       rows_ < Index{1} << 56U,
+                   "the gap filler");
+    for (const std::vector<Trace>& traces : earlier_) archive.expect(count(traces) == size, "the gap filler's traces");
+  }
+
+ private:
+  using View = GapRegression::View;
+
+  struct Channel {
+    Trace read;    ///< Of its readings.
+    Trace filled;  ///< Of its readings and its fills, in the rows that had any reading.
+    UsualErrors usual;
+    ChannelRange range;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive("read", read);
+      archive("filled", filled);
+      archive("usual", usual);
+      archive("range", range);
+    }
+  };
+
+  [[nodiscard]] bool wide() const { return channels() > Correlation::widest_dense; }
+
+  void remake_model(const Covariance& level, bool frozen) {
+    if (!frozen) ridge_.step(model_, 1);
+    model_ = Precision(level, ridge_.ridge());
+    revision_ = level.revision();
+  }
+
+  void gather_clues(const Evidence& row) {
+    seen_ = (row.entries.array() == Entry::inlier).cast<double>();
+    season_.predict(model_.mean(), seasons_);
+    forecast_.predict(model_.mean(), seasons_, forecasts_);
+    completion_.complete(model_, row.values, seen_, forecasts_);
+    completion_.estimates(model_, estimates_);
+    season_residuals_ = period() > 0 ? leave_one_out(model_, seasons_) : seasons_;
+    if (wide()) last_estimates_ = row.fit;
+  }
+
+  [[nodiscard]] Clues clues(Index i) const {
+    const UsualErrors& usual = at(channels_, i).usual;
+    return {estimates_[i], last_estimates_[i], model_.mean()[i], seasons_[i], season_residuals_[i], usual.means};
+  }
+
+  [[nodiscard]] Fill estimate(const Evidence& row, Index i) const {
+    const Channel& channel = at(channels_, i);
+    if (channel.range.empty()) return guess_unseen(row, i);
+    if (channel.read.empty()) return {completion_.row[i], model_.spread()[i] * std::sqrt(completion_.variances[i])};
+    if (completion_.blind() || model_.spread()[i] == 0) {
+      return regression_.predict(View::blind, i, rows_, clues(i), channel.filled);
+    }
+    return sighted_fill(regression_, i, rows_, clues(i), channel.read,
+                        completion_.variances[i] - 1 / model_.diagonal()[i]);
+  }
+
+  void fill(const Evidence& row, Values& estimates, Values& errors) {
+    const bool exact = fits_exactly(row, seen_, model_);
+    for (const Index i : completion_.gaps) {
+      if (seen_[i] > 0) continue;
+      const Channel& channel = at(channels_, i);
+      if (exact && predictable(model_, i)) {
+        estimates[i] = completion_.row[i] = channel.range.round_off(row.fit[i]);
+        continue;
+      }
+      const Fill fill = estimate(row, i);
+      estimates[i] = channel.range.confine(fill.value, real(rows_) - channel.read.row);
+      errors[i] = fill.error;
+      if (completion_.blind()) completion_.row[i] = estimates[i];
+    }
+  }
+
+  /// A wide table has lessons enough in a few of its rows.
+  void learn(const Evidence& row) {
+    constexpr Index young = 4096;
+    constexpr Index wide_stride = 8;
+    Random random(static_cast<std::uint64_t>(rows_));
+    if (random.below(wide() ? wide_stride : rows_ < young ? 1 : 2) != 0 || completion_.blind()) return;
+    const Index turn = random.below(4);
+    if (turn == 0) forecast_.learn(completion_.row - forecasts_, seasons_, seen_, model_);
+    if (turn == 1) ridge_.observe(model_, completion_.row, seen_);
+    if (turn >= 2) rehearse(row, View::blind, random.below(GapRegression::octaves + 1));
+    rehearse(row, View::sighted, random.below(GapRegression::octaves + 1));
+    constexpr Index longest = 512;
+    constexpr double memory = 8000;
+    constexpr Index shortest = 16;
+    const Index since = rows_ - last_refit_;
+    if (since < std::clamp<Index>(rows_ / 8, shortest, longest)) return;
+    regression_.refit(std::max(0.0, 1 - real(since) / std::min(memory, real(rows_) / 2 + 32)));
+    last_refit_ = rows_;
+  }
+
+  /// Pretends that the row's readings lie in gaps. The lengths take turns.
+  void rehearse(const Evidence& row, View view, Index choice) {
+    const double weight = view == View::blind ? 1 : square(seen_.mean());
+    for (Index i = 0; i < channels(); ++i) {
+      if (seen_[i] == 0 || model_.spread()[i] == 0) continue;
+      const Trace& trace = choice == 0 ? at(channels_, i).read : at(at(earlier_, choice - 1), i);
+      regression_.train(view, i, rows_, clues(i), trace, row.values[i], weight);
+    }
+  }
+
+  void follow(const Evidence& row, const Values& estimates) {
+    // Copy k is renewed once in 2^(k+1) rows, at a row of its own.
+    const auto copy = static_cast<Index>(std::countr_one(static_cast<std::uint64_t>(rows_)));
+    for (Index i = 0; i < channels(); ++i) {
+      Channel& channel = at(channels_, i);
+      Clues known = clues(i);
+      if (model_.spread()[i] == 0) known.estimate = estimates[i];
+      const Eigen::Array4d signals = known.signals(estimates[i]);
+      if (seen_[i] > 0) {
+        if (!channel.read.empty() && model_.spread()[i] > 0)
+          channel.usual.observe(signals[1], row.values[i] - channel.filled.last());
+        channel.range.observe(row.values[i]);
+        channel.read.observe(signals, rows_);
+      }
+      if (seen_[i] > 0 || (!completion_.blind() && !channel.read.empty())) channel.filled.observe(signals, rows_);
+      if (copy < GapRegression::octaves) at(at(earlier_, copy), i) = channel.read;
+    }
+    forecast_.observe(completion_.row, seasons_);
+    season_.push((seen_ > 0).select(row.values, completion_.row), seen_, model_.inverse_spread(), !row.frozen);
+    last_estimates_ = estimates_;
+  }
+
+  Precision model_;
+  Index revision_ = 0;  // Of the covariance that `model_` was made from.
+  RidgeSearch ridge_;
+  StreamingSeason season_;
+  Forecast forecast_;
+  GapRegression regression_;
+  std::vector<Channel> channels_;
+  std::vector<std::vector<Trace>> earlier_;  // Copies of the channels' traces, up to 2, 4, 8, ... rows old.
+  Values last_estimates_;
+  Index rows_ = 0;
+  Index last_refit_ = 0;
+
+  Completion completion_;  // Scratch, from here on.
+  Values seen_;
+  Values seasons_;
+  Values season_residuals_;
+  Values forecasts_;
+  Values estimates_;
+};
+
+}  // namespace reprocs::detail
