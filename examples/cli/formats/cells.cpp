@@ -31,6 +31,11 @@ std::string_view take_digits(std::string_view& text) {
   return digits;
 }
 
+/// `find_first_of` would call memchr for each byte of the text.
+bool holds_any(std::string_view text, std::string_view bytes) {
+  return std::find_first_of(text.begin(), text.end(), bytes.begin(), bytes.end()) != text.end();
+}
+
 template <class Real>
 void append_shortest(std::string& line, Real value, char decimal) {
   std::array<char, 32> text{};
@@ -41,14 +46,16 @@ void append_shortest(std::string& line, Real value, char decimal) {
 
 }  // namespace
 
-std::optional<double> parse_local_number(std::string_view cell, const Dialect& dialect) {
+std::optional<double> parse_number(std::string_view cell, const Dialect& dialect) {
+  double value = 0;
+  if (parse_plain_number(cell, dialect.decimal, value)) return value;
+
   std::string_view rest = trimmed(cell);
   const bool negative = take_prefix(rest, {"-", minus_sign});
   if (!negative) take_prefix(rest, {"+"});
 
   std::string plain(take_digits(rest));
-  const bool may_group =
-      !plain.empty() && plain.size() <= 3 && plain.front() != '0' && rest.find_first_of("eE") == std::string_view::npos;
+  const bool may_group = !plain.empty() && plain.size() <= 3 && plain.front() != '0' && !holds_any(rest, "eE");
   const std::string_view other_mark = dialect.decimal == '.' ? "," : ".";
   while (may_group && (take_prefix(rest, {" ", "'", no_break_space, narrow_space}) ||
                        (dialect.decimal_known && take_prefix(rest, {other_mark})))) {
@@ -65,16 +72,16 @@ std::optional<double> parse_local_number(std::string_view cell, const Dialect& d
   if (plain.empty() || !(rest.empty() || rest.find_first_of("eE") == 0)) return std::nullopt;
   plain += rest;
 
-  double value = 0;
-  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
-  if (error != std::errc() || end != plain.data() + plain.size()) return std::nullopt;
+  if (!parse_plain_number(plain, '.', value)) return std::nullopt;
   return negative ? -value : value;
 }
 
 bool is_gap(std::string_view cell) {
   constexpr std::array<std::string_view, 11> words{"",    "<na>", "#nv",  "na",   "nan", "-nan",
                                                    "n/a", "#n/a", "null", "none", "-"};
-  return std::find(words.begin(), words.end(), lower_case(trimmed(cell))) != words.end();
+  constexpr std::size_t longest_word = 4;
+  cell = trimmed(cell);
+  return cell.size() <= longest_word && std::find(words.begin(), words.end(), lower_case(cell)) != words.end();
 }
 
 CellKind kind_of(std::string_view cell, const Dialect& dialect) {
@@ -106,7 +113,7 @@ bool begins_comment(std::string_view cell, bool whole_row) {
   return cell == "#" || cell.starts_with(whole_row ? "# " : "#") || begins_annotation(cell);
 }
 
-bool has_digit(std::string_view cell) { return cell.find_first_of(decimal_digits) != std::string_view::npos; }
+bool has_digit(std::string_view cell) { return holds_any(cell, decimal_digits); }
 
 bool looks_like_timestamp(std::string_view cell) {
   const auto digits = std::count_if(cell.begin(), cell.end(), [](char each) { return each >= '0' && each <= '9'; });
@@ -139,7 +146,7 @@ void append_number(std::string& line, float value, char decimal) { append_shorte
 void append_text(std::string& line, std::string_view cell, char delimiter) {
   const bool splits = cell.find(delimiter) != std::string_view::npos || (delimiter == ' ' && cell.empty());
   const bool hides_row = line.empty() && begins_comment(trimmed(cell), true);
-  if (!splits && !hides_row && cell.find_first_of("\"\r\n\t") == std::string_view::npos) {
+  if (!splits && !hides_row && !holds_any(cell, "\"\r\n\t")) {
     line += cell;
     return;
   }
@@ -151,7 +158,7 @@ void append_text(std::string& line, std::string_view cell, char delimiter) {
 
 bool is_formula(std::string_view cell, const Dialect& dialect) {
   const std::size_t first = cell.find_first_not_of(" \t\r\n");
-  return first != std::string_view::npos && cell.find_first_of("=+-@", first) == first &&
+  return first != std::string_view::npos && holds_any(cell.substr(first, 1), "=+-@") &&
          kind_of(cell, dialect) == CellKind::text;
 }
 

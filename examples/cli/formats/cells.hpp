@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <optional>
@@ -13,18 +15,22 @@ namespace reprocs::cli {
 
 enum class CellKind { number, gap, text };
 
-/// The forms that `std::from_chars` does not take: a decimal comma, grouped digits, other signs, padding.
-std::optional<double> parse_local_number(std::string_view cell, const Dialect& dialect);
-
-/// A finite number, or nothing.
-inline std::optional<double> parse_number(std::string_view cell, const Dialect& dialect) {
-  if (dialect.decimal == '.') {
-    double value = 0;
-    const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-    if (error == std::errc() && end == cell.data() + cell.size() && std::isfinite(value)) return value;
+/// The usual case, and the quick one: a finite number with no other mark than the decimal one.
+inline bool parse_plain_number(std::string_view cell, char decimal, double& value) {
+  std::array<char, 32> with_point;
+  if (decimal != '.') {
+    if (cell.size() > with_point.size() || cell.ends_with(decimal)) return false;
+    std::transform(cell.begin(), cell.end(), with_point.begin(), [decimal](char each) {
+      return each == decimal ? '.' : each == '.' ? decimal : each;
+    });
+    cell = {with_point.data(), cell.size()};
   }
-  return parse_local_number(cell, dialect);
+  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+  return error == std::errc() && end == cell.data() + cell.size() && std::isfinite(value);
 }
+
+/// A finite number, or nothing. It may have grouped digits, other signs and padding.
+std::optional<double> parse_number(std::string_view cell, const Dialect& dialect);
 
 /// Empty, or one of the usual words for no value.
 bool is_gap(std::string_view cell);

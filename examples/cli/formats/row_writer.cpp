@@ -21,6 +21,7 @@ class NpyWriter final : public RowWriter {
  public:
   NpyWriter(OutputFile& file, const Layout& layout, bool one_axis)
       : file_(file), order_(layout.channels_in_order()), row_(order_.size()) {
+    for (std::size_t i = 0; i < order_.size(); ++i) in_order_ = in_order_ && order_[i] == i;
     header_.type = concat(std::endian::native == std::endian::little ? '<' : '>', 'f', sizeof(Real));
     header_.shape = {0};
     if (!one_axis) header_.shape.push_back(order_.size());
@@ -28,9 +29,11 @@ class NpyWriter final : public RowWriter {
   }
 
   void write(std::span<const double> values, const TextCells& /*text*/) override {
-    for (std::size_t i = 0; i < row_.size(); ++i) {
-      const double value = values[order_[i]];
-      row_[i] = static_cast<Real>(std::isnan(value) ? 0 : value);
+    const auto stored = [](double value) { return static_cast<Real>(std::isnan(value) ? 0 : value); };
+    if (in_order_) {  // Only this loop is vectorised.
+      std::transform(values.data(), values.data() + row_.size(), row_.begin(), stored);
+    } else {
+      for (std::size_t i = 0; i < row_.size(); ++i) row_[i] = stored(values[order_[i]]);
     }
     file_.write({reinterpret_cast<const char*>(row_.data()), row_.size() * sizeof(Real)});
     ++header_.shape.front();
@@ -42,6 +45,7 @@ class NpyWriter final : public RowWriter {
   OutputFile& file_;
   std::vector<std::size_t> order_;
   std::vector<Real> row_;
+  bool in_order_ = true;
   NpyHeader header_;
 };
 
@@ -77,7 +81,8 @@ class TextWriter final : public RowWriter {
 
  private:
   void add_text(const std::string& cell) {
-    append_text(line_, is_formula(cell, dialect_) ? '\'' + cell : cell, dialect_.delimiter);
+    if (is_formula(cell, dialect_)) return add_text('\'' + cell);
+    append_text(line_, cell, dialect_.delimiter);
     line_ += dialect_.delimiter;
   }
 

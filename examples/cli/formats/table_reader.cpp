@@ -78,16 +78,22 @@ void TableReader::split(std::string_view line, Row& row) {
 
 inline void TableReader::take_cell(const Cell& cell, Row& row) {
   const std::size_t column = row.cells++;
-  if (column < layout_.columns() && layout_.is_channel(column)) {
-    std::optional<double> value = parse_number(cell.unpadded(), layout_.dialect);
-    if (!value && !layout_.dialect.decimal_known) value = settle_on_comma(cell.text);
-    if (value) {
-      row.values[layout_.channel_of[column]] = *value;
-      ++row.numbers;
-      return;
-    }
+  double value = 0;
+  if (column < layout_.columns() && layout_.is_channel(column) &&
+      (parse_plain_number(cell.unpadded(), layout_.dialect.decimal, value) || parse_other_number(cell.text, value))) {
+    row.values[layout_.channel_of[column]] = value;
+    ++row.numbers;
+  } else {
+    take_other_cell(cell, column, row);
   }
-  take_other_cell(cell, column, row);
+}
+
+bool TableReader::parse_other_number(std::string_view cell, double& value) {
+  if (cell.empty()) return false;
+  std::optional<double> number = parse_number(cell, layout_.dialect);
+  if (!number && !layout_.dialect.decimal_known) number = settle_on_comma(cell);
+  value = number.value_or(0);
+  return number.has_value();
 }
 
 /// A table that began with whole numbers shows its decimal comma in the first cell that has no other reading.

@@ -42,6 +42,7 @@ class TableReader final : public RowReader {
   void read_rows(Block& block);
   void split(std::string_view line, Row& row);
   void take_cell(const Cell& cell, Row& row);
+  bool parse_other_number(std::string_view cell, double& value);
   std::optional<double> settle_on_comma(std::string_view cell);
   void take_other_cell(const Cell& cell, std::size_t column, Row& row) const;
   bool is_comment(const Row& row);
