@@ -17,7 +17,6 @@ std::string valid_utf8(std::string_view text) {
 
 std::string printable(std::string_view text, std::size_t longest) {
   std::size_t length = std::min(text.size(), longest);
-  const auto continues_a_character = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; };
   while (length > 0 && length < text.size() && continues_a_character(text[length])) {
     --length;
   }

@@ -34,6 +34,9 @@ struct UsageError : std::runtime_error {
   explicit UsageError(const Parts&... parts) : std::runtime_error(concat(parts...)) {}
 };
 
+/// In UTF-8.
+inline bool continues_a_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
+
 /// With U+FFFD for the bytes that are not UTF-8.
 std::string valid_utf8(std::string_view text);
 

@@ -1,6 +1,8 @@
-#include <limits>
+#include <optional>
 
+#include "examples/cli/messages.hpp"
 #include "examples/cli/report/charts.hpp"
+#include "examples/cli/report/page.hpp"
 #include "examples/cli/track/timestamps.hpp"
 #include "plant.hpp"
 
@@ -14,7 +16,7 @@ TEST_F(Report, IsOnePageInWhichNamesStayText) {
   track("'<i>.csv' --report r.html");
   const std::string page = get("r.html");
   EXPECT_THAT(page, AllOf(HasSubstr("<h3>&#60;script&#62;&#39;&#38;</h3>"), HasSubstr("<h3>pump7</h3>"),
-                          HasSubstr("Spectrum"), HasSubstr("<rect class='heat4'"), HasSubstr(stamp(spike_row))));
+                          HasSubstr("class='bar'"), HasSubstr("<rect class='fault'"), HasSubstr(stamp(spike_row))));
   for (const std::string unwanted : {"<script", "<i>", "src=", "href=", "url(", "nan", "inf"}) {
     EXPECT_THAT(page, Not(HasSubstr(unwanted)));
   }
@@ -33,23 +35,92 @@ TEST_F(Report, CopesWithOneConstantRow) {
   EXPECT_THAT(get("r.html"), AllOf(HasSubstr("no low-rank structure"), Not(HasSubstr("nan"))));
 }
 
-TEST(Timeline, AMillionRowsStaySmallAndKeepTheirOneSpike) {
-  constexpr Index spike = 777'777;
-  Timeline timeline(2, 0);
-  Step<double> step;
-  step.reserve(2, 0);
-  Vector<double> frame{{0.1, std::numeric_limits<double>::quiet_NaN()}};
-  for (Index row = 0; row < 1'000'000; ++row) {
-    frame[0] = row == spike ? -9 : 0.1;
-    step.support.assign(row == spike ? 1 : 0, 0);
-    timeline.add(frame, step, row == spike ? 50 : 1, "");
+/// A made-up run, in which the first channel switches on every row.
+class Recorded : public ::testing::Test {
+ protected:
+  void record(Index channels, Index rows) {
+    recording.emplace(channels);
+    for (Index channel = 0; channel < channels; ++channel) names.push_back(concat("plant.north.temperature_", channel));
+    MonitorResult<double> result;
+    result.step.low_rank = Vector<double>::Zero(channels);
+    result.threshold = 2;
+    Vector<double> row = Vector<double>::Zero(channels);
+    for (result.row = 0; result.row < rows; ++result.row) {
+      row[0] = static_cast<double>(result.row % 2);
+      result.score = 1;
+      result.events.clear();
+      result.step.support.assign(result.row % 97 == 0 ? 1 : 0, result.row / 97 % channels);
+      for (const Incident& incident : summary.incidents) add_incident(incident, result);
+      recording->add(row, result, "");
+    }
+    recording->finish();
+    summary.rows = rows;
   }
-  ASSERT_LE(timeline.spans().size(), 512);
-  const Timeline::Span& span = detail::at(timeline.spans(), spike / timeline.rows_per_span());
-  EXPECT_EQ(span.score, 50);
-  EXPECT_EQ(span.channels[0].observed, -9);
-  EXPECT_EQ(span.channels[0].outliers, 1);
-  EXPECT_LT((score_chart(timeline) + outlier_map(timeline, {"a", "b"}) + channel_chart(timeline, 0)).size(), 30'000);
+
+  static void add_incident(const Incident& incident, MonitorResult<double>& result) {
+    if (result.row == incident.peak_row) result.score = incident.peak;
+    if (result.row == incident.began + 5)
+      result.events.push_back({EventType::incident_began, result.row, incident.began, 0, {}});
+    if (incident.ended == result.row - 20) {
+      result.events.push_back({EventType::incident_ended, result.row, *incident.ended, 0, {}, incident.peak});
+    }
+  }
+
+  void plan(Index began, std::optional<Index> ended, double peak) {
+    summary.incidents.push_back(
+        {began, ended, began + 1, peak, {{.channel = 1, .share = 0.5}, {.channel = 0, .share = 0.4}}});
+  }
+
+  [[nodiscard]] Findings findings() const {
+    return {"made up", summary, model, tally, names, timestamps, summary.rows};
+  }
+
+  Summary summary;
+  FinalModel model;
+  Tally tally;
+  Timestamps timestamps;
+  std::vector<std::string> names;
+  std::optional<Recording> recording;
+};
+
+TEST_F(Recorded, TheWorstIncidentsOfAMillionRowsAreSeenRowByRow) {
+  for (Index i = 0; i < 7; ++i) plan(100'000 * (i + 1), 100'000 * (i + 1) + 30, static_cast<double>(3 + 3 * i % 7));
+  plan(990'000, std::nullopt, 2.5);
+  record(2, 1'000'000);
+  const std::vector<const Incident*> worst = worst_incidents(findings(), charted_incidents);
+  ASSERT_EQ(worst.size(), charted_incidents);
+  for (const Incident* incident : worst) {
+    const Timeline& view = recording->around(*incident);
+    EXPECT_TRUE(incident->peak >= 6 || !incident->ended);
+    EXPECT_EQ(view.first_row(), incident->began - (incident->ended ? 60 : 512));
+    EXPECT_EQ(view.rows_per_span(), incident->ended ? 1 : 8);
+    EXPECT_EQ(detail::at(view.spans(), (incident->peak_row - view.first_row()) / view.rows_per_span()).score.high,
+              incident->peak);
+  }
+  const Timeline& whole = recording->whole();
+  EXPECT_EQ(detail::at(whole.spans(), 300'001 / whole.rows_per_span()).score.high, 9);
+  const std::string page = report_page(findings(), *recording);
+  EXPECT_THAT(page,
+              AllOf(HasSubstr("8 incidents in 1000000 rows, the last still going on"), HasSubstr("Only its start")));
+  EXPECT_LT(page.size(), 500'000);
+}
+
+TEST_F(Recorded, AChannelThatSwitchesIsDrawnAsItsRange) {
+  record(2, 5000);
+  for (const Timeline::Span& span : recording->whole().spans()) {
+    EXPECT_EQ(std::pair(span.channels[0].observed.low, span.channels[0].observed.high), std::pair(0.0, 1.0));
+  }
+  EXPECT_THAT(channel_chart(recording->whole(), findings(), 0), HasSubstr("class='observed band'"));
+  EXPECT_THAT(channel_chart(recording->whole(), findings(), 1), HasSubstr("class='observed'"));
+}
+
+TEST_F(Recorded, TheMapLabelsEveryChannelThatItShows) {
+  record(100, 97 * 45);
+  const std::string page = report_page(findings(), *recording);
+  EXPECT_THAT(page, HasSubstr("45 of 100 channels had some; the worst 40 are shown"));
+  for (int channel = 0; channel < 45; ++channel) {
+    EXPECT_EQ(page.find(concat("ure_", channel, "</text>")) != std::string::npos, channel < 40) << channel;
+  }
 }
 
 TEST(Timestamps, KeepOnlyTheLatestAndTheNamed) {

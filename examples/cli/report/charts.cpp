@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <limits>
+#include <numeric>
 
+#include "axis.hpp"
 #include "examples/cli/messages.hpp"
-#include "findings.hpp"
 #include "svg.hpp"
 
 namespace reprocs::cli {
@@ -18,127 +18,143 @@ double share(std::size_t part, std::size_t whole) { return static_cast<double>(p
 
 double middle_of(std::size_t part, std::size_t whole) { return share(2 * part + 1, 2 * whole); }
 
-/// A logarithmic axis between the powers of ten that enclose two positive values.
-class Decades {
- public:
-  Decades(double low, double high)
-      : low_(std::floor(exponent(low))), high_(std::max(low_ + 1, std::ceil(exponent(high)))) {}
-
-  double operator()(double value) const { return std::clamp((exponent(value) - low_) / (high_ - low_), 0.0, 1.0); }
-
-  void draw(Chart& chart) const {
-    const auto decades = static_cast<int>(high_ - low_);
-    for (int decade = 0; decade <= decades; decade += 1 + decades / 6) {
-      chart.horizontal(decade / (high_ - low_), "grid");
-      chart.label_left(decade / (high_ - low_), rounded(std::pow(10.0, low_ + decade)));
-    }
+/// The incidents, the times and the changes, which lie behind every chart over time.
+void draw_background(Chart& chart, const Timeline& timeline, const Findings& findings) {
+  constexpr double least_visible_width = 0.003;
+  for (const Incident& incident : findings.summary.incidents) {
+    const Index end = incident.ended.value_or(timeline.end_row());
+    if (end <= timeline.first_row() || incident.began >= timeline.end_row()) continue;
+    const double left = timeline.position(incident.began);
+    chart.box(left, 0, std::max(timeline.position(end) - left, least_visible_width), 1, "incident");
   }
-
- private:
-  static double exponent(double value) { return std::clamp(std::log10(value), -308.0, 308.0); }
-
-  double low_;
-  double high_;
-};
-
-void draw_time_axis(Chart& chart, const Timeline& timeline) {
   const std::vector<Timeline::Span>& spans = timeline.spans();
   const std::size_t labels = std::min<std::size_t>(5, spans.size());
   for (std::size_t label = 0; label < labels; ++label) {
     const std::size_t span = (2 * label + 1) * spans.size() / (2 * labels);
-    const std::string& stamp = spans[span].timestamp;
-    chart.vertical(share(span, spans.size()), "grid");
-    chart.label_below(share(span, spans.size()), stamp.empty() ? concat("row ", timeline.first_row_of(span)) : stamp);
+    const Index row = timeline.first_row() + static_cast<Index>(span) * timeline.rows_per_span();
+    chart.vertical(timeline.position(row), "grid");
+    chart.label_below(timeline.position(row),
+                      spans[span].timestamp.empty() ? concat("row ", row) : spans[span].timestamp);
   }
   for (std::size_t span = 0; span < spans.size(); ++span) {
     if (spans[span].changed) chart.vertical(middle_of(span, spans.size()), "change");
   }
 }
 
-/// The outliers in each cell of a grid of at most 64 lines of channels by 128 columns of spans.
-struct OutlierGrid {
-  OutlierGrid(const std::vector<Timeline::Span>& spans, std::size_t channels)
-      : channels_per_line((channels + 63) / 64),
-        spans_per_column((spans.size() + 127) / 128),
-        lines((channels + channels_per_line - 1) / channels_per_line),
-        columns((spans.size() + spans_per_column - 1) / spans_per_column),
-        counts(lines * columns) {
-    for (std::size_t span = 0; span < spans.size(); ++span) {
-      for (std::size_t channel = 0; channel < channels; ++channel) {
-        counts[channel / channels_per_line * columns + span / spans_per_column] +=
-            spans[span].channels[channel].outliers;
-      }
-    }
-  }
+/// One range from each span.
+using Series = std::vector<Range>;
 
-  std::size_t channels_per_line;
-  std::size_t spans_per_column;
-  std::size_t lines;
-  std::size_t columns;
-  std::vector<std::int64_t> counts;
-};
+template <class Pick>
+Series series_of(const Timeline& timeline, Pick pick) {
+  Series series;
+  for (const Timeline::Span& span : timeline.spans()) series.push_back(pick(span));
+  return series;
+}
+
+Range range_of(const Series& first, const Series& second) {
+  Range all;
+  for (const Series* series : {&first, &second}) {
+    for (const Range& range : *series) all.add(range);
+  }
+  return all;
+}
+
+void draw_series(Chart& chart, const Axis& axis, const Series& series, std::string_view style) {
+  std::vector<double> lows;
+  std::vector<double> highs;
+  for (const Range& range : series) {
+    lows.push_back(range.empty() ? std::nan("") : axis(range.low));
+    highs.push_back(range.empty() ? std::nan("") : axis(range.high));
+  }
+  chart.band(lows, highs, style);
+}
 
 }  // namespace
 
-std::string score_chart(const Timeline& timeline) {
-  std::vector<double> scores;
-  double highest = 1;
-  for (const Timeline::Span& span : timeline.spans()) highest = std::max(highest, scores.emplace_back(span.score));
-  const Decades axis(0.1, highest);
-  for (double& score : scores) score = score > 0 ? axis(score) : std::nan("");  // The first rows have no score.
-  Chart chart("The anomaly score over time", page_width, 170);
+std::string score_chart(const Timeline& timeline, const Findings& findings, double height) {
+  const Series scores = series_of(timeline, std::mem_fn(&Timeline::Span::score));
+  const Series thresholds = series_of(timeline, [](const Timeline::Span& span) {
+    return span.threshold.empty() ? Range{} : Range{span.threshold.high, span.threshold.high};
+  });
+  constexpr double lowest_score_shown = 0.3;  // How far a score lies below ordinary says nothing.
+  Range range = range_of(scores, thresholds);
+  range.low = std::max(range.low, lowest_score_shown);
+  const Axis axis(range, Axis::Scale::logarithmic);
+  Chart chart("The score and its threshold over time", page_width, height);
+  draw_background(chart, timeline, findings);
   axis.draw(chart);
-  draw_time_axis(chart, timeline);
-  chart.line(scores, "observed");
-  return chart.finish();
-}
+  draw_series(chart, axis, scores, "observed");
+  draw_series(chart, axis, thresholds, "threshold");
 
-std::string outlier_map(const Timeline& timeline, const std::vector<std::string>& names) {
-  const std::size_t spans = timeline.spans().size();
-  const OutlierGrid grid(timeline.spans(), names.size());
-  const auto most = static_cast<double>(*std::max_element(grid.counts.begin(), grid.counts.end()));
-  const double height = std::clamp(12.0 * static_cast<double>(grid.lines), 48.0, 288.0);
-  Chart chart("Outliers by channel and time", page_width, height + 30);
-  draw_time_axis(chart, timeline);
-  for (std::size_t line = 0; line < grid.lines; ++line) {
-    for (std::size_t column = 0; column < grid.columns; ++column) {
-      const auto count = static_cast<double>(grid.counts[line * grid.columns + column]);
-      if (count == 0) continue;
-      const std::size_t first = column * grid.spans_per_column;
-      chart.box(share(first, spans), 1 - share(line + 1, grid.lines),
-                share(std::min(grid.spans_per_column, spans - first), spans), share(1, grid.lines),
-                concat("heat", std::ceil(4 * std::log1p(count) / std::log1p(most))));
-    }
-    if (line % ((grid.lines + 23) / 24) == 0) {
-      chart.label_left(1 - middle_of(line, grid.lines), names[line * grid.channels_per_line]);
-    }
+  constexpr double width_of_a_number = 0.015;
+  double taken = -1;
+  std::size_t number = 0;
+  for (const Incident* incident : listed_incidents(findings)) {
+    const double x = timeline.position(incident->peak_row);
+    const bool in_view = incident->peak_row >= timeline.first_row() && incident->peak_row < timeline.end_row();
+    ++number;
+    if (!in_view) continue;
+    taken = std::max(x, taken + width_of_a_number);
+    chart.label_above(taken, concat(number));
   }
   return chart.finish();
 }
 
-std::string channel_chart(const Timeline& timeline, std::size_t channel) {
+std::string channel_chart(const Timeline& timeline, const Findings& findings, Index channel) {
+  const auto trace_of = [channel](const Timeline::Span& span) { return detail::at(span.channels, channel); };
+  const Series observed = series_of(timeline, [&](const Timeline::Span& span) { return trace_of(span).observed; });
+  const Series expected = series_of(timeline, [&](const Timeline::Span& span) { return trace_of(span).expected; });
+  const Axis axis(range_of(observed, expected), Axis::Scale::linear);
+  Chart chart("Observed and expected values over time", page_width, 125);
+  draw_background(chart, timeline, findings);
+  axis.draw(chart);
+  draw_series(chart, axis, expected, "expected");
+  draw_series(chart, axis, observed, "observed");
+  for (std::size_t span = 0; span < observed.size(); ++span) {
+    if (trace_of(timeline.spans()[span]).outliers == 0 || observed[span].empty()) continue;
+    const bool above = observed[span].high - expected[span].high > expected[span].low - observed[span].low;
+    chart.dot(middle_of(span, observed.size()), axis(above ? observed[span].high : observed[span].low), "outlier");
+  }
+  return chart.finish();
+}
+
+std::vector<Index> troubled_channels(const Timeline& timeline) {
+  std::vector<Index> rows(timeline.spans().front().channels.size());
+  for (const Timeline::Span& span : timeline.spans()) {
+    for (std::size_t channel = 0; channel < rows.size(); ++channel) {
+      rows[channel] += span.channels[channel].faulty ? timeline.rows_per_span() : span.channels[channel].outliers;
+    }
+  }
+  std::vector<Index> channels(rows.size());
+  std::iota(channels.begin(), channels.end(), 0);
+  std::erase_if(channels, [&rows](Index channel) { return detail::at(rows, channel) == 0; });
+  std::stable_sort(channels.begin(), channels.end(),
+                   [&rows](Index left, Index right) { return detail::at(rows, left) > detail::at(rows, right); });
+  return channels;
+}
+
+std::string trouble_map(const Timeline& timeline, const Findings& findings, const std::vector<Index>& channels) {
+  constexpr double line_height = 14;
+  constexpr std::size_t most_columns = 128;
   const std::vector<Timeline::Span>& spans = timeline.spans();
-  double low = std::numeric_limits<double>::max();
-  double high = -low;
-  for (const Timeline::Span& span : spans) {
-    const Timeline::Trace& trace = span.channels[channel];
-    low = std::fmin(low, std::fmin(trace.observed, trace.expected));
-    high = std::fmax(high, std::fmax(trace.observed, trace.expected));
-  }
-  const auto height = [&](double value) { return high > low ? 0.05 + 0.9 * (value - low) / (high - low) : 0.5; };
-  std::vector<double> observed;
-  std::vector<double> expected;
-  for (const Timeline::Span& span : spans) {
-    observed.push_back(height(span.channels[channel].observed));
-    expected.push_back(height(span.channels[channel].expected));
-  }
-  Chart chart("Observed and expected values over time", page_width, 120);
-  draw_time_axis(chart, timeline);
-  for (const double value : {low, high}) chart.label_left(height(value), rounded(value));
-  chart.line(observed, "observed");
-  chart.line(expected, "expected");
-  for (std::size_t span = 0; span < spans.size(); ++span) {
-    if (spans[span].channels[channel].outliers > 0) chart.dot(middle_of(span, spans.size()), observed[span], "outlier");
+  const std::size_t spans_per_column = (spans.size() + most_columns - 1) / most_columns;
+  const double height = share(1, channels.size());
+  Chart chart("Outliers and faults by channel and time", page_width,
+              line_height * static_cast<double>(channels.size()) + Chart::margins);
+  draw_background(chart, timeline, findings);
+  for (std::size_t line = 0; line < channels.size(); ++line) {
+    const double bottom = 1 - share(line + 1, channels.size());
+    chart.label_left(bottom + height / 2, channel_name(findings, channels[line]));
+    for (std::size_t first = 0; first < spans.size(); first += spans_per_column) {
+      const std::size_t end = std::min(first + spans_per_column, spans.size());
+      Timeline::Trace cell;
+      for (std::size_t span = first; span < end; ++span) cell.merge(detail::at(spans[span].channels, channels[line]));
+      if (!cell.faulty && cell.outliers == 0) continue;
+      chart.box(share(first, spans.size()), bottom + 0.1 * height, share(end - first, spans.size()), 0.8 * height,
+                cell.faulty         ? "fault"
+                : cell.outliers > 1 ? "outlier"
+                                    : "lone");
+    }
   }
   return chart.finish();
 }
@@ -148,8 +164,8 @@ std::string spectrum_chart(const FinalModel& model) {
   std::erase_if(strengths, [](double strength) { return !(strength > 0); });
   if (strengths.empty()) return "<p>The model has no directions.</p>\n";
   std::sort(strengths.begin(), strengths.end(), std::greater<>());
-  const Decades axis((model.noise > 0 ? std::min(model.noise, strengths.back()) : strengths.back()) / 2,
-                     strengths.front());
+  const double lowest = model.noise > 0 ? std::min(model.noise, strengths.back()) : strengths.back();
+  const Axis axis({lowest / 2, strengths.front()}, Axis::Scale::logarithmic);
   const std::size_t slots = std::max<std::size_t>(strengths.size(), 20);
   Chart chart("The strength of each direction of the model", page_width, 150);
   axis.draw(chart);

@@ -1,21 +1,25 @@
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <vector>
 
-#include "examples/cli/track/engine.hpp"
+#include "findings.hpp"
 #include "timeline.hpp"
 
-// The report's charts, each as inline SVG.
+// The report's charts, each as inline SVG. Those over time shade the incidents.
 namespace reprocs::cli {
 
-std::string score_chart(const Timeline& timeline);
+/// The score and its threshold, with the numbers of the listed incidents.
+std::string score_chart(const Timeline& timeline, const Findings& findings, double height);
 
-/// Channels down, time across. Neighbouring channels share a line if there are many.
-std::string outlier_map(const Timeline& timeline, const std::vector<std::string>& names);
+/// The readings against the expected values, each as its range within a span.
+std::string channel_chart(const Timeline& timeline, const Findings& findings, Index channel);
 
-std::string channel_chart(const Timeline& timeline, std::size_t channel);
+/// The channels that have outliers or faults, those with the most first.
+std::vector<Index> troubled_channels(const Timeline& timeline);
+
+/// A labelled line for each of the channels, with time across.
+std::string trouble_map(const Timeline& timeline, const Findings& findings, const std::vector<Index>& channels);
 
 std::string spectrum_chart(const FinalModel& model);
 

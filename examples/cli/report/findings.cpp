@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <iomanip>
 
 #include "examples/cli/messages.hpp"
@@ -10,6 +11,15 @@ namespace reprocs::cli {
 namespace {
 
 constexpr std::size_t listed_changes = 10;
+constexpr std::size_t most_listed_incidents = 20;
+constexpr std::size_t most_culprits = 3;
+constexpr double least_share_of_the_first = 0.2;  // A channel with less of the blame would only distract.
+
+/// Its timestamp, or else its number.
+std::string moment(const Findings& findings, Index row) {
+  const std::string stamp = findings.timestamps.at(row);
+  return stamp.empty() ? concat("row ", row) : stamp;
+}
 
 /// The columns "Row" and, if the table has timestamps, "Time".
 TextTable rows_table(const std::vector<Index>& rows, const Timestamps& timestamps) {
@@ -21,19 +31,19 @@ TextTable rows_table(const std::vector<Index>& rows, const Timestamps& timestamp
 }
 
 std::size_t characters_in(const std::string& text) {
-  return static_cast<std::size_t>(
-      std::count_if(text.begin(), text.end(), [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; }));
+  return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), std::not_fn(continues_a_character)));
 }
 
 std::string aligned(const TextTable& table) {
   std::vector<std::size_t> widths(table.front().size());
   for (const std::vector<std::string>& row : table) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], characters_in(printable(row[i])));
+    for (std::size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], characters_in(printable(row[i], longest_cell)));
   }
   std::string text;
   for (const std::vector<std::string>& row : table) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string cell = printable(row[i]);
+      const std::string cell = printable(row[i], longest_cell);
       text += "  " + cell + (i + 1 < row.size() ? std::string(widths[i] - characters_in(cell), ' ') : "\n");
     }
   }
@@ -45,6 +55,52 @@ std::string aligned(const TextTable& table) {
 std::string rounded(double value) {
   const double size = std::abs(value);
   return size >= 999.5 && size < 1e7 ? concat(std::llround(value)) : concat(std::setprecision(3), value);
+}
+
+std::string percent(double share) { return concat(std::llround(100 * share), '%'); }
+
+std::string channel_name(const Findings& findings, Index channel) {
+  const std::string& name = detail::at(findings.names, channel);
+  return name.find_first_not_of("0123456789") == std::string::npos ? "channel " + name : name;
+}
+
+std::vector<const Incident*> worst_incidents(const Findings& findings, std::size_t most) {
+  std::vector<const Incident*> worst;
+  for (const Incident& incident : findings.summary.incidents) worst.push_back(&incident);
+  std::stable_sort(worst.begin(), worst.end(), [](const Incident* left, const Incident* right) {
+    return std::pair(!left->ended, left->peak) > std::pair(!right->ended, right->peak);
+  });
+  worst.resize(std::min(worst.size(), most));
+  std::sort(worst.begin(), worst.end());
+  return worst;
+}
+
+std::vector<const Incident*> listed_incidents(const Findings& findings) {
+  return worst_incidents(findings, most_listed_incidents);
+}
+
+std::string verdict(const Findings& findings) {
+  const Summary& summary = findings.summary;
+  // One that began in an earlier run is listed, but was counted there.
+  const Index count = std::max(summary.events.incidents, detail::count(summary.incidents));
+  const bool open = !summary.incidents.empty() && !summary.incidents.back().ended;
+  const bool cut = count > Index{most_listed_incidents};
+  return concat(count == 0 ? "No incident" : count_of(count, "incident"), " in ", count_of(summary.rows, "row"),
+                open ? count == 1 ? ", still going on" : ", the last still going on" : "",
+                cut ? concat("; the worst ", most_listed_incidents, " are listed") : "");
+}
+
+std::string period_of(const Findings& findings, const Incident& incident) {
+  return concat("from ", moment(findings, incident.began),
+                incident.ended ? " to " + moment(findings, *incident.ended) : " on");
+}
+
+std::vector<Reading> culprits(const Incident& incident) {
+  std::vector<Reading> channels = incident.channels;
+  channels.resize(std::min(channels.size(), most_culprits));
+  while (channels.size() > 1 && channels.back().share < least_share_of_the_first * channels.front().share)
+    channels.pop_back();
+  return channels;
 }
 
 std::vector<std::pair<std::string, std::string>> headlines(const Findings& findings) {
@@ -73,6 +129,22 @@ std::vector<std::string> caveats(const Tally& tally) {
   return found;
 }
 
+TextTable incidents_table(const Findings& findings) {
+  TextTable table{{"#", "Start", "End", "Rows", "Peak", "Channels to blame"}};
+  for (const Incident* incident : listed_incidents(findings)) {
+    std::string blamed;
+    for (const Reading& each : culprits(*incident)) {
+      blamed +=
+          concat(blamed.empty() ? "" : ", ", printable(channel_name(findings, each.channel)), ' ', percent(each.share));
+    }
+    table.push_back({concat(table.size()), moment(findings, incident->began),
+                     incident->ended ? moment(findings, *incident->ended) : "still open",
+                     concat(incident->ended.value_or(findings.end_row) - incident->began), rounded(incident->peak),
+                     blamed});
+  }
+  return table;
+}
+
 TextTable changes_table(const Findings& findings) {
   const std::vector<Index>& changes = findings.summary.changes;
   const auto listed = static_cast<std::ptrdiff_t>(std::min(changes.size(), listed_changes));
@@ -89,9 +161,9 @@ TextTable worst_rows_table(const Findings& findings) {
 }
 
 TextTable worst_channels_table(const Findings& findings) {
-  TextTable table{{"Channel", "Alerts", "Peak sigmas"}};
+  TextTable table{{"Channel", "Bad rows", "Peak sigmas"}};
   for (const ChannelRecord& worst : findings.summary.worst_channels) {
-    table.push_back({detail::at(findings.names, worst.channel), concat(worst.alerts), rounded(worst.peak_sigmas)});
+    table.push_back({channel_name(findings, worst.channel), concat(worst.alerts), rounded(worst.peak_sigmas)});
   }
   return table;
 }
@@ -99,13 +171,15 @@ TextTable worst_channels_table(const Findings& findings) {
 std::string summary_text(const Findings& findings) {
   TextTable figures;
   for (const auto& [label, value] : headlines(findings)) figures.push_back({label, value});
-  std::string text = "Summary\n" + aligned(figures);
+  const TextTable incidents = incidents_table(findings);
+  std::string text = concat(verdict(findings), '\n', incidents.size() > 1 ? aligned(incidents) : "");
   const auto add_section = [&text](std::string_view title, const TextTable& table) {
     if (table.size() > 1) text += concat('\n', title, '\n', aligned(table));
   };
+  add_section("Channels with spikes or faults", worst_channels_table(findings));
+  add_section("Highest scores", worst_rows_table(findings));
   add_section("Latest changes", changes_table(findings));
-  add_section("Worst rows", worst_rows_table(findings));
-  add_section("Worst channels", worst_channels_table(findings));
+  add_section("Summary", figures);
   for (const std::string& caveat : caveats(findings.tally)) text += "\nNote: " + caveat + ".\n";
   return text;
 }

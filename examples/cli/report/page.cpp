@@ -9,7 +9,8 @@
 namespace reprocs::cli {
 namespace {
 
-constexpr std::size_t charted_channels = 5;
+constexpr std::size_t charted_channels = 3;
+constexpr std::size_t mapped_channels = 40;
 
 constexpr std::string_view page_head = R"(<!DOCTYPE html>
 <html lang="en">
@@ -19,9 +20,9 @@ constexpr std::string_view page_head = R"(<!DOCTYPE html>
 <style>
 body { max-width: 1000px; margin: 24px auto; padding: 0 16px; color: #1d2733; background: #fff;
        font: 15px/1.4 system-ui, sans-serif; overflow-wrap: anywhere }
-h1 { font-size: 24px; margin: 0 }
-h2 { font-size: 18px; margin: 24px 0 2px }
-h3 { font-size: 15px; margin: 8px 0 0 }
+h1 { font-size: 24px; margin: 0 0 8px }
+h2 { font-size: 18px; margin: 28px 0 2px }
+h3 { font-size: 14px; margin: 2px 0 -8px 13% }
 p { margin: 0 0 6px; color: #566270 }
 .caveat { padding: 6px 10px; color: inherit; background: #fff4d6 }
 dl, .tables { display: flex; flex-wrap: wrap; gap: 8px 40px; margin: 12px 0 }
@@ -35,13 +36,16 @@ path { fill: none; stroke-linecap: round; stroke-linejoin: round }
 rect { shape-rendering: crispEdges }
 .plot { fill: #f7f8fa }
 .grid { stroke: #dde2e8 }
-.observed { stroke: #1f5fa8; stroke-width: 1.5 }
-.expected { stroke: #f0a020; stroke-width: 1 }
+.incident { fill: #fbdcd7 }
+.number { font-weight: 700; fill: #c8202f }
+.observed { color: #1f5fa8; stroke: currentColor; stroke-width: 1.2 }
+.expected { color: #e69500; stroke: currentColor; stroke-width: 1.2 }
+.band { fill: currentColor; fill-opacity: .35; stroke-width: .8 }
+.threshold { stroke: #c8202f; stroke-width: 1.2 }
 .change { stroke: #7a3fb0; stroke-width: 1.5; stroke-dasharray: 5 4 }
 .noise { stroke: #1d2733; stroke-dasharray: 5 4 }
-.outlier { fill: #c8202f }
+.lone { fill: #e6806f } .outlier { fill: #c8202f } .fault { fill: #1d2733 }
 .bar { fill: #1f5fa8 }
-.heat1 { fill: #f2b3a8 } .heat2 { fill: #e6806f } .heat3 { fill: #c8402f } .heat4 { fill: #7d1414 }
 </style>
 )";
 
@@ -53,54 +57,98 @@ std::string section(std::string_view title, std::string_view explanation) {
   return element("h2", title) + element("p", explanation) + '\n';
 }
 
-std::string titled_table(std::string_view title, const TextTable& table) {
+std::string table_of(const TextTable& table) {
   if (table.size() < 2) return "";
-  std::string html = "<div>" + element("h2", title) + "<table>";
+  std::string html = "<table>";
   for (const std::vector<std::string>& row : table) {
     html += "<tr>";
-    for (const std::string& cell : row) html += element(&row == &table.front() ? "th" : "td", printable(cell));
+    for (const std::string& cell : row)
+      html += element(&row == &table.front() ? "th" : "td", printable(cell, longest_cell));
   }
-  return html + "</table></div>\n";
+  return html + "</table>\n";
 }
 
-std::string worst_channel_charts(const Findings& findings, const Timeline& timeline) {
-  const std::vector<ChannelRecord>& worst = findings.summary.worst_channels;
-  std::string html = section("Observed against expected",
-                             worst.empty() ? "No channel raised an alert."
-                                           : "The worst channels, observed (blue) and expected (orange), where the two "
-                                             "differ most. Red dots are outliers.");
-  for (std::size_t i = 0; i < std::min(worst.size(), charted_channels); ++i) {
-    const auto channel = static_cast<std::size_t>(worst[i].channel);
-    html += element("h3", printable(findings.names[channel])) + channel_chart(timeline, channel);
+std::string titled_table(std::string_view title, const TextTable& table) {
+  return table.size() < 2 ? "" : "<div>" + element("h2", title) + table_of(table) + "</div>";
+}
+
+std::string resolution(const Timeline& timeline) {
+  return timeline.rows_per_span() > 1 ? concat(" Bands span the values in each ", timeline.rows_per_span(), " rows.")
+                                      : "";
+}
+
+std::string score_section(const Findings& findings, const Timeline& whole) {
+  return section(
+             "Score",
+             concat("About 1 is ordinary. An incident (shaded) begins when the score stays above the red threshold.",
+                    findings.summary.events.changes > 0 ? " Dashed lines mark changes of the whole system." : "",
+                    resolution(whole))) +
+         score_chart(whole, findings, 190);
+}
+
+constexpr std::string_view colours = "Readings are blue, expected values orange, and outliers red.";
+
+std::string incident_sections(const Findings& findings, const Recording& recording) {
+  const std::vector<const Incident*> listed = listed_incidents(findings);
+  std::string html;
+  for (const Incident* incident : worst_incidents(findings, charted_incidents)) {
+    const Timeline& view = recording.around(*incident);
+    const auto number = std::find(listed.begin(), listed.end(), incident) - listed.begin() + 1;
+    const bool cut = view.end_row() < incident->ended.value_or(findings.end_row);
+    html += section(concat("Incident ", number, ", ", printable(period_of(findings, *incident), longest_cell)),
+                    concat(cut ? "Only its start is shown. " : "", colours, resolution(view)));
+    html += element("h3", "Score") + score_chart(view, findings, 110);
+    for (const Reading& blamed : culprits(*incident)) {
+      html += element("h3", concat(printable(channel_name(findings, blamed.channel)), ": ", percent(blamed.share),
+                                   " of the blame"));
+      html += channel_chart(view, findings, blamed.channel);
+    }
   }
   return html;
 }
 
+std::string channel_sections(const Findings& findings, const Timeline& whole) {
+  constexpr std::string_view title = "Outliers and faults";
+  std::vector<Index> channels = troubled_channels(whole);
+  if (channels.empty()) return section(title, "No channel had any.");
+  const std::size_t troubled = channels.size();
+  channels.resize(std::min(troubled, mapped_channels));
+  std::string html =
+      section(title, concat("Outliers are red, and lasting faults black. ", troubled, " of ",
+                            count_of(detail::count(findings.names), "channel"), " had some",
+                            troubled > channels.size() ? concat("; the worst ", channels.size(), " are shown.") : "."));
+  html += trouble_map(whole, findings, channels);
+  html += section("The worst of them, over the whole run", concat(colours, resolution(whole)));
+  channels.resize(std::min(troubled, charted_channels));
+  for (const Index channel : channels) {
+    html += element("h3", printable(channel_name(findings, channel))) + channel_chart(whole, findings, channel);
+  }
+  return html;
+}
+
+std::string model_section(const Findings& findings) {
+  std::string html = element("h2", "The data and the model") + "<dl>";
+  for (const auto& [label, value] : headlines(findings))
+    html += "<div>" + element("dt", label) + element("dd", value) + "</div>";
+  return html + "</dl>\n" +
+         element("p", "The standard deviation along each direction of the final model. The dashed line is the noise.") +
+         spectrum_chart(findings.model);
+}
+
 }  // namespace
 
-std::string report_page(const Findings& findings, const Timeline& timeline) {
-  std::string html =
-      concat(page_head, element("title", "reprocs: " + findings.input), element("h1", findings.input), "<dl>");
-  for (const auto& [label, value] : headlines(findings)) {
-    html += "<div>" + element("dt", label) + element("dd", value) + "</div>";
-  }
-  html += "</dl>\n";
+std::string report_page(const Findings& findings, const Recording& recording) {
+  std::string html = concat(page_head, element("title", "reprocs: " + findings.input), element("p", findings.input),
+                            element("h1", verdict(findings)), table_of(incidents_table(findings)));
   for (const std::string& caveat : caveats(findings.tally))
     html += "<p class='caveat'>Note: " + escaped(caveat) + ".</p>\n";
-  if (!timeline.spans().empty()) {
-    const std::int64_t span = timeline.rows_per_span();
-    html += section("Score", concat(span > 1 ? concat("The highest in each ", span, " rows. ") : "",
-                                    "About 1 is ordinary. Dashed lines mark changes of the whole system."));
-    html += score_chart(timeline);
-    html += section("Outliers", "By channel and time. Darker is more.") + outlier_map(timeline, findings.names);
-    html += worst_channel_charts(findings, timeline);
+  if (!recording.whole().spans().empty()) {
+    html += score_section(findings, recording.whole()) + incident_sections(findings, recording) +
+            channel_sections(findings, recording.whole());
   }
-  html += section("Spectrum",
-                  "The standard deviation along each direction of the final model. The dashed line is the noise.");
-  html += spectrum_chart(findings.model);
-  return html + "<div class='tables'>" + titled_table("Worst rows", worst_rows_table(findings)) +
-         titled_table("Worst channels", worst_channels_table(findings)) +
-         titled_table("Latest changes", changes_table(findings)) + "</div>\n</html>\n";
+  return html + "<div class='tables'>" + titled_table("Spikes and faults", worst_channels_table(findings)) +
+         titled_table("Highest scores", worst_rows_table(findings)) +
+         titled_table("Latest changes", changes_table(findings)) + "</div>\n" + model_section(findings) + "</html>\n";
 }
 
 }  // namespace reprocs::cli

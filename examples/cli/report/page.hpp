@@ -3,11 +3,11 @@
 #include <string>
 
 #include "findings.hpp"
-#include "timeline.hpp"
+#include "recording.hpp"
 
 namespace reprocs::cli {
 
 /// One HTML page with no scripts, and nothing to fetch.
-std::string report_page(const Findings& findings, const Timeline& timeline);
+std::string report_page(const Findings& findings, const Recording& recording);
 
 }  // namespace reprocs::cli

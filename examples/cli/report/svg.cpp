@@ -8,10 +8,10 @@
 namespace reprocs::cli {
 namespace {
 
-constexpr double left_margin = 96;
+constexpr double left_margin = 130;
 constexpr double right_margin = 8;
-constexpr double top_margin = 8;
-constexpr double bottom_margin = 22;
+constexpr double top_margin = 14;
+constexpr double bottom_margin = Chart::margins - top_margin;
 
 double to_tenths(double pixels) { return std::round(10 * pixels) / 10; }
 
@@ -33,20 +33,24 @@ Chart::Chart(std::string_view description, double width, double height)
   box(0, 0, 1, 1, "plot");
 }
 
-void Chart::line(const std::vector<double>& heights, std::string_view style) {
+void Chart::band(const std::vector<double>& lows, const std::vector<double>& highs, std::string_view style) {
+  const auto point = [&](std::size_t i, double height) {
+    return concat(across((static_cast<double>(i) + 0.5) / static_cast<double>(lows.size())), ' ', down(height), ' ');
+  };
+  const bool is_line =
+      std::equal(lows.begin(), lows.end(), highs.begin(), [](double low, double high) { return !(low < high); });
   std::string path;
-  bool drawing = false;
-  for (std::size_t i = 0; i < heights.size(); ++i) {
-    const double x = (static_cast<double>(i) + 0.5) / static_cast<double>(heights.size());
-    if (!std::isnan(heights[i]))
-      path += concat(drawing ? 'L' : 'M', across(x), ' ', down(heights[i]), drawing ? "" : "h0");
-    drawing = !std::isnan(heights[i]);
+  for (std::size_t first = 0, end = 0; first < lows.size(); first = end + 1) {
+    for (end = first; end < lows.size() && !std::isnan(lows[end]); ++end)
+      path += (end == first ? "M" : "") + point(end, highs[end]);
+    for (std::size_t i = end; i > first && !is_line; --i) path += point(i - 1, lows[i - 1]);
+    if (end > first) path += is_line ? "h0" : "Z";
   }
-  svg_ += concat("<path class='", style, "' d='", path, "'/>");
+  svg_ += concat("<path class='", style, is_line ? "" : " band", "' d='", path, "'/>");
 }
 
 void Chart::dot(double x, double y, std::string_view style) {
-  svg_ += concat("<circle class='", style, "' cx='", across(x), "' cy='", down(y), "' r='2.5'/>");
+  svg_ += concat("<circle class='", style, "' cx='", across(x), "' cy='", down(y), "' r='2'/>");
 }
 
 void Chart::box(double left, double bottom, double width, double height, std::string_view style,
@@ -65,9 +69,21 @@ void Chart::horizontal(double y, std::string_view style) {
 }
 
 void Chart::label_left(double y, std::string_view text) {
-  constexpr std::size_t longest = 14;
-  svg_ += concat("<text text-anchor='end' x='", left_margin - 6, "' y='", down(y) + 4, "'>",
-                 escaped(printable(text, longest)), "</text>");
+  // Long names often differ only at their ends, so it is the middle that goes.
+  constexpr std::size_t head = 6;
+  constexpr std::size_t tail = 11;
+  std::string shown = printable(text);
+  if (text.size() > head + tail + 3) {
+    std::string_view end = text.substr(text.size() - tail);
+    while (!end.empty() && continues_a_character(end.front())) end.remove_prefix(1);
+    shown = printable(text, head) + printable(end);
+  }
+  svg_ += concat("<text text-anchor='end' x='", left_margin - 6, "' y='", down(y) + 4, "'>", escaped(shown), "</text>");
+}
+
+void Chart::label_above(double x, std::string_view text) {
+  svg_ += concat("<text class='number' text-anchor='middle' x='", across(x), "' y='", down(1) - 3, "'>", escaped(text),
+                 "</text>");
 }
 
 void Chart::label_below(double x, std::string_view text) {

@@ -13,16 +13,20 @@ std::string escaped(std::string_view text);
 /// A `style` is a class of the page's style sheet.
 class Chart {
  public:
+  static constexpr double margins = 36;  ///< Above and below the plot, together.
+
   Chart(std::string_view description, double width, double height);
 
-  /// A point in the middle of each of equal spans across the chart. NaN breaks the line.
-  void line(const std::vector<double>& heights, std::string_view style);
+  /// Joins a range of heights in the middle of each of equal spans across the chart. NaN breaks the band.
+  /// Where the ranges are points it is a line.
+  void band(const std::vector<double>& lows, const std::vector<double>& highs, std::string_view style);
   void dot(double x, double y, std::string_view style);
   /// `hint` shows under the pointer.
   void box(double left, double bottom, double width, double height, std::string_view style, std::string_view hint = {});
   void vertical(double x, std::string_view style);
   void horizontal(double y, std::string_view style);
   void label_left(double y, std::string_view text);
+  void label_above(double x, std::string_view text);
   void label_below(double x, std::string_view text);
 
   [[nodiscard]] std::string finish() const { return svg_ + "</svg>\n"; }

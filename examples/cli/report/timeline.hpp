@@ -1,52 +1,87 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <string>
 #include <vector>
 
-#include <reprocs/core/step.hpp>
+#include <reprocs/core/types.hpp>
 
 namespace reprocs::cli {
 
-/// A stream of any length in a few hundred spans of rows, each keeping its extremes, for the report's charts.
+/// What the charts need of one row.
+struct ChartRow {
+  Index number = 0;
+  std::string timestamp{};
+  double score = 0;  ///< 0 if there was nothing to judge by.
+  double threshold = 0;
+  bool changed = false;
+  Vector<double> observed{};
+  Vector<double> expected{};
+  IndexList outliers{};
+};
+
+/// The lowest and the highest of some values. NaN is passed over.
+struct Range {
+  double low = std::numeric_limits<double>::infinity();
+  double high = -std::numeric_limits<double>::infinity();
+
+  [[nodiscard]] bool empty() const { return low > high; }
+
+  void add(const Range& other) {
+    low = other.low < low ? other.low : low;
+    high = other.high > high ? other.high : high;
+  }
+  void add(double value) { add({value, value}); }
+};
+
+/// Any number of rows in a few hundred equal spans, each keeping its extremes.
 class Timeline {
  public:
   /// One channel in one span.
   struct Trace {
-    double observed = std::numeric_limits<double>::quiet_NaN();  ///< Where it was furthest from `expected`.
-    double expected = 0;
-    std::int64_t outliers = 0;
+    Range observed;
+    Range expected;
+    std::int32_t outliers = 0;
+    bool faulty = false;
 
     void merge(const Trace& other);
   };
 
   struct Span {
-    std::string timestamp;  ///< Of the first row.
-    double score = 0;       ///< The highest.
+    std::string timestamp{};  ///< Of the first row.
+    Range score{};
+    Range threshold{};
     bool changed = false;
-    std::vector<Trace> channels;
+    std::vector<Trace> channels{};
   };
 
-  Timeline(Index channels, FrameIndex first_row);
+  /// `most_spans` must be a power of two. A very wide table gets fewer.
+  Timeline(Index channels, std::size_t most_spans);
 
-  void add(const VectorView<double>& frame, const Step<double>& step, double score, const std::string& timestamp);
+  /// Rows come in order, with none left out.
+  void add(const ChartRow& row);
+  /// For rows that have been added, up to but not including `end`.
+  void mark_fault(Index channel, Index first, Index end);
 
   [[nodiscard]] const std::vector<Span>& spans() const { return spans_; }
-  [[nodiscard]] std::int64_t rows_per_span() const { return rows_per_span_; }
-  [[nodiscard]] FrameIndex first_row_of(std::size_t span) const {
-    return first_row_ + static_cast<FrameIndex>(span) * rows_per_span_;
-  }
+  [[nodiscard]] Index rows_per_span() const { return rows_per_span_; }
+  [[nodiscard]] Index first_row() const { return first_row_; }
+  [[nodiscard]] Index end_row() const { return first_row_ + rows_; }
+
+  /// Where a row begins, from 0 at the first span's start to 1 at the last one's end.
+  [[nodiscard]] double position(Index row) const;
 
  private:
   void merge_pairs();
 
   std::size_t channels_;
   std::size_t most_spans_;
-  FrameIndex first_row_;
-  std::int64_t rows_ = 0;
-  std::int64_t rows_per_span_ = 1;
+  Index first_row_ = 0;
+  Index rows_ = 0;
+  Index rows_per_span_ = 1;
   std::vector<Span> spans_;
 };
 

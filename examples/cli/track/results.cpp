@@ -75,13 +75,15 @@ Results::Results(const TrackOptions& options, const Layout& layout, const Engine
       events_(outputs_.open(options.events, mode_for(options.events))),
       report_(outputs_.open(options.report)),
       summary_(outputs_.open(options.prints_summary() ? "-" : "")) {
-  if (report_ != nullptr) timeline_.emplace(engine.channels(), start.first_row);
+  if (report_ != nullptr) recording_.emplace(engine.channels());
 }
 
 /// A live stream's text goes straight to a new file, where it can be followed. A resumed one adds to its files,
 /// since their rows cannot be had again.
 OutputFile::Mode Results::mode_for(const std::string& path) const {
-  const bool direct = start_.live && (std::filesystem::exists(path) ? start_.resumed : !is_npy_path(path));
+  std::error_code absent;
+  const bool is_new = std::filesystem::file_size(path, absent) == 0 || absent;
+  const bool direct = start_.live && (is_new ? !is_npy_path(path) : start_.resumed);
   return direct ? OutputFile::Mode::append : OutputFile::Mode::replace;
 }
 
@@ -108,7 +110,7 @@ void Results::take(const VectorView<double>& frame, const MonitorResult<double>&
 
   if (events_ == nullptr && !options_.needs_summary()) return;
   if (!layout_.time_columns.empty()) remember_timestamp(result.row, text);
-  if (timeline_) timeline_->add(frame, result.step, result.score, timestamps_.at(result.row));
+  if (recording_) recording_->add(frame, result, timestamps_.at(result.row));
   write_events(result.events);
 }
 
@@ -126,9 +128,12 @@ void Results::finish(const FinalModel& model, const std::vector<Event>& last_eve
       model,
       engine_.tally(),
       layout_.channel_names,
-      timestamps_};
+      timestamps_,
+      engine_.rows()};
   if (summary_ != nullptr) summary_->write(summary_text(findings));
-  if (report_ != nullptr) report_->write(report_page(findings, *timeline_));
+  if (!recording_) return;
+  recording_->finish();
+  report_->write(report_page(findings, *recording_));
 }
 
 /// The library gives 0 for a channel that has never had a value, which must not pass for a reading.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine.hpp"
-#include "examples/cli/report/timeline.hpp"
+#include "examples/cli/report/recording.hpp"
 #include "output_set.hpp"
 #include "timestamps.hpp"
 #include "track_options.hpp"
@@ -61,7 +61,7 @@ class Results {
   std::deque<TextCells> waiting_text_;
   std::set<Index> unestimated_;
   Timestamps timestamps_;
-  std::optional<Timeline> timeline_;
+  std::optional<Recording> recording_;
 };
 
 }  // namespace reprocs::cli
