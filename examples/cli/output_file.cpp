@@ -70,8 +70,10 @@ void OutputFile::rewrite_start(std::string_view bytes) {
 
 void OutputFile::commit(bool durably) {
   durably ? sync() : flush();
-  if (staged_) staged_->commit(durably);
+  if (!staged_) return;
+  staged_->commit(durably);
   staged_.reset();
+  keep();
 }
 
 void OutputFile::sync() {

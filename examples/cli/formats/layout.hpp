@@ -64,6 +64,7 @@ struct Layout {
     archive("channel_of", channel_of);
     archive("time_columns", time_columns);
     archive("channel_names", channel_names);
+    archive("markers", markers);
     const auto in_range = [this](std::size_t channel) { return channel == passes_through || channel < channels(); };
     const auto is_text = [this](std::size_t column) { return column < columns() && !is_channel(column); };
     archive.expect((header.empty() || header.size() == columns()) && channels() > 0 &&

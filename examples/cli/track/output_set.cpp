@@ -18,10 +18,24 @@ void OutputSet::flush() {
   for (OutputFile& file : files_) file.flush();
 }
 
-void OutputSet::commit() {
+void OutputSet::sync() {
+  for (OutputFile& file : files_) file.sync();
+}
+
+void OutputSet::commit(bool durably) {
   for (const std::unique_ptr<RowWriter>& writer : writers_) writer->finish();
   flush();
-  for (OutputFile& file : files_) file.commit();
+  for (OutputFile& file : files_) file.commit(durably);
+}
+
+void OutputSet::keep() {
+  for (OutputFile& file : files_) file.keep();
+}
+
+bool OutputSet::take_back() {
+  bool all = true;
+  for (OutputFile& file : files_) all = file.take_back() && all;
+  return all;
 }
 
 bool OutputSet::any_reader_gone() const {

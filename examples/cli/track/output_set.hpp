@@ -10,7 +10,7 @@
 
 namespace reprocs::cli {
 
-/// The open outputs of a run, which are flushed and committed together.
+/// The open outputs of a run, which are flushed, committed or taken back together.
 class OutputSet {
  public:
   OutputSet(std::string input_path, bool float32) : input_path_(std::move(input_path)), float32_(float32) {}
@@ -20,7 +20,11 @@ class OutputSet {
   RowWriter* write_table(OutputFile* file, const std::string& path, const Layout& layout, bool one_axis = false);
 
   void flush();
-  void commit();
+  void sync();
+  void commit(bool durably);
+  /// As for OutputFile.
+  void keep();
+  bool take_back();
 
   [[nodiscard]] bool any_reader_gone() const;
   [[nodiscard]] bool all_readers_gone() const;

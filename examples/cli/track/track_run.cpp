@@ -71,6 +71,7 @@ class TrackRun {
       engine_->push(Eigen::Map<const Matrix<double>>(block.values.data(), engine_->channels(), count), sink_);
       if (reader_.live()) {
         results_.outputs().flush();
+        if (!saves()) results_.outputs().keep();
         save_if_due();
       }
       progress_.update(rows(), input.fraction_read());
@@ -88,16 +89,26 @@ class TrackRun {
     // A file's state moves on last, so that a failed run can be repeated. A live stream cannot be repeated.
     std::optional<OutputFile> state_file;
     if (saves()) write_state(state_file.emplace(options_.state));
-    if (saves() && reader_.live()) state_file->commit();
+    if (saves() && reader_.live()) commit_state(*state_file);
 
     const bool can_wait = saves() && warming_up && options_.prints_summary();
     if (warming_up && !can_wait) last_events = engine_->finish(sink_);
     const FinalModel model = can_wait ? FinalModel{} : engine_->model();
     progress_.erase();
     if (!can_wait) results_.finish(model, last_events);
-    results_.outputs().commit();
-    if (saves()) state_file->commit();
+    results_.outputs().commit(saves());
+    if (saves() && !reader_.live()) commit_state(*state_file);
     if (!results_.outputs().any_reader_gone()) say_goodbye(model, warming_up, can_wait);
+  }
+
+  /// After a failure. Rows that the state has not counted will be fed again, so the outputs must not hold them.
+  /// With no state, only a line that was cut short goes.
+  void take_back() {
+    if (!saves() && !reader_.live()) return;
+    const bool agree = results_.outputs().take_back();
+    if (!saves() || !reader_.live()) return;
+    note(concat(agree ? "the state and the outputs hold" : "the state holds", " the first ",
+                count_of(saved_rows_ - first_row_, "row"), " of this input; resume with the rest"));
   }
 
  private:
@@ -129,7 +140,14 @@ class TrackRun {
     if (!saves() || options_.tracker.offline || engine_->rows() == saved_rows_) return;
     OutputFile file(options_.state);
     write_state(file);
-    file.commit();
+    commit_state(file);
+  }
+
+  /// The outputs reach the disk first, so that the state never counts rows that a power cut has taken from them.
+  void commit_state(OutputFile& file) {
+    results_.outputs().sync();
+    file.commit(true);
+    results_.outputs().keep();
     saved_rows_ = engine_->rows();
     saved_at_ = progress_.seconds();
   }
@@ -153,7 +171,8 @@ class TrackRun {
       for (const std::string& caveat : caveats(engine_->tally())) note(caveat);
     }
     note(concat(size, " in ", std::round(100 * progress_.seconds()) / 100, " s: rank ", model.basis.cols(), ", ",
-                count_of(engine_->tally().changes, "change")));
+                count_of(engine_->tally().changes, "change"),
+                options_.needs_scores() ? ", " + count_of(engine_->summary().events.incidents, "incident") : ""));
   }
 
   const TrackOptions& options_;
@@ -172,9 +191,9 @@ class TrackRun {
 
 void run_track(TrackOptions options) {
   options.tracker.needs = needs_of(options);
+  std::optional<StateLock> lock;
+  if (options.tracker.needs.resumable) lock.emplace(options.state);
   std::optional<Resumed> resumed = read_state_file(options);
-  // A state that cannot be saved is refused now, not hours on.
-  if (options.tracker.needs.resumable) StagedFile{options.state};
   if (resumed) {
     options.read.saved = resumed->state.layout;
     options.tracker.float32 = resumed->state.float32;
@@ -183,8 +202,13 @@ void run_track(TrackOptions options) {
   const std::unique_ptr<RowReader> reader = open_unless_stopped(input, options.read);
   if (!reader) return note("stopped before the first row");
   TrackRun run(options, *reader, resumed ? std::move(*resumed) : start_afresh(options, *reader), resumed.has_value());
-  run.read_all(input);
-  run.finish();
+  try {
+    run.read_all(input);
+    run.finish();
+  } catch (const std::exception&) {
+    run.take_back();
+    throw;
+  }
 }
 
 }  // namespace reprocs::cli
