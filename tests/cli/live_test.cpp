@@ -128,6 +128,10 @@ TEST_F(Live, ASignalIsObeyedWhileTheReaderIsStalled) {
 TEST_F(Live, ASilentStreamIsSavedToo) {
   Process process(path("."), "track - --state model --save-every 0.3 --scores -");
   lead_in(process, 300);
+  ASSERT_TRUE(state_appears());
+  // That save may have followed a row. This row comes too soon after it for another.
+  std::filesystem::remove(path("model"));
+  process.send(csv(300, 301));
   EXPECT_TRUE(state_appears());
 }
 

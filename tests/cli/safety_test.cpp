@@ -28,9 +28,14 @@ TEST_F(Safety, BadDataLeavesEarlierFilesAlone) {
   put("short.csv", header() + csv(0, 30));
   put("out.csv", "earlier");
   // With a state, a short input is no error: the training goes on in the next run.
-  for (const std::string input : {"bad.csv --state new.state", "absent.csv --state new.state", ". --state new.state",
-                                  "short.csv --method norst --train 100"}) {
-    EXPECT_EQ(run("track " + input + " --cleaned out.csv --sparse new.npy").status, 1) << input;
+  for (const auto& [input, cause] :
+       std::vector<std::pair<std::string, std::string>>{{"bad.csv --state new.state", "line 702"},
+                                                        {"absent.csv --state new.state", "No such file"},
+                                                        {". --state new.state", "directory"},
+                                                        {"short.csv --method norst --train 100", "100"}}) {
+    const Outcome outcome = run("track " + input + " --cleaned out.csv --sparse new.npy");
+    EXPECT_EQ(outcome.status, 1) << input;
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
     EXPECT_EQ(get("out.csv"), "earlier");
     EXPECT_THAT(files(), ElementsAre("bad.csv", "out.csv", "plant.csv", "short.csv"));
   }

@@ -24,7 +24,8 @@ TEST_F(StateFile, ARunCutAnywhereGoesOnAsIfWhole) {
       track_part(0, cut, "--basis b.npy " + method);
       const std::string later = track_part(cut, rows, "--cleaned c2.npy --filled f2.npy --scores a2.npy --events -");
       for (const std::string name : {"c", "f", "a"}) {
-        EXPECT_TRUE(load(name + "2.npy").values == load(name + ".npy").values.bottomRows(rows - cut)) << name;
+        const Matrix<double> unbroken = load(name + ".npy").values.bottomRows(rows - cut);
+        EXPECT_TRUE(::testing::Value(load(name + "2.npy").values, SameAs(unbroken))) << name;
       }
       EXPECT_THAT(later, HasSubstr("fault_began"));
       EXPECT_THAT(events, ::testing::EndsWith(later));
@@ -107,7 +108,9 @@ TEST_F(StateFile, AFullDiskKeepsTheOldStateAndOutputs) {
   track_part(0, 300, "--scores a.csv");
   const std::string before = get("model") + get("a.csv");
   put("part.csv", header() + csv(300, 310));
-  EXPECT_EQ(Process(path("."), "track part.csv --state model --scores a.csv", 5000).wait().status, 1);
+  const Outcome outcome = Process(path("."), "track part.csv --state model --scores a.csv", 5000).wait();
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("cannot write model"));
   EXPECT_EQ(get("model") + get("a.csv"), before);
 }
 

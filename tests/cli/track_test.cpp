@@ -14,7 +14,10 @@ TEST_F(Track, EveryOutputHasARowForEachInputRow) {
     const Matrix<double> filled = load("f.npy").values;
     const Matrix<double> basis = load("b.npy").values;
     const double rounding = mode == "--float32" ? 1e-5 : 0;
-    ASSERT_EQ(filled.rows(), rows);
+    for (const std::string name : {"l.npy", "s.tsv", "c.csv", "f.npy", "a.npy"}) {
+      ASSERT_EQ(load(name).values.rows(), rows) << name;
+      EXPECT_TRUE(load(name).values.allFinite()) << name;  // The comparisons below pass over NaN.
+    }
     EXPECT_LT((load("l.npy").values - truth).cwiseAbs().maxCoeff(), 5 * noise);
     EXPECT_LE((load("c.csv").values + sparse - observed).cwiseAbs().maxCoeff<Eigen::PropagateNumbers>(),
               rounding + 1e-12);
@@ -58,7 +61,8 @@ TEST_F(Track, EventsTellASpikeFromAFaultAndIgnoreAGap) {
 }
 
 TEST_F(Track, MoreSensitivityGivesMoreEvents) {
-  EXPECT_GT(lines_of(track("plant.csv --sensitivity 2 --events -")).size(), 3);
+  EXPECT_GT(lines_of(track("plant.csv --sensitivity 2 --events -")).size(),
+            lines_of(track("plant.csv --events -")).size());
 }
 
 TEST_F(Track, AChangeIsReportedOnceWithItsStart) {
@@ -113,7 +117,9 @@ TEST_F(Track, NamesInAnyEncodingGiveValidJson) {
 
 TEST_F(Track, AnArrayStreamsThroughAPipe) {
   track("plant.csv --filled f.npy");
-  EXPECT_EQ(track("- --scores -", get("f.npy")), track("f.npy --scores -"));
+  const std::string scores = track("- --scores -", get("f.npy"));
+  EXPECT_EQ(std::ssize(lines_of(scores)), rows);
+  EXPECT_EQ(scores, track("f.npy --scores -"));
   EXPECT_THAT(run("track - --scores -", get("f.npy").substr(0, 5000)).err, HasSubstr("cut short"));
 }
 
