@@ -2,8 +2,14 @@ cmake_minimum_required(VERSION 3.21)
 project(reprocs VERSION 0.1.0 DESCRIPTION "Robust subspace tracking (online robust PCA) on Eigen" LANGUAGES CXX)
 
 option(REPROCS_BUILD_PROGRAMS "Build the command, examples, tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(REPROCS_BUILD_PYTHON "Build the Python package's modules (needs nanobind)" OFF)
 option(REPROCS_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 
+if(SKBUILD)
+  # pip brings Eigen as a build requirement, in a folder that cmeel names.
+  execute_process(COMMAND ${Python_EXECUTABLE} -m cmeel cmake OUTPUT_VARIABLE Eigen3_ROOT
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
 include(cmake/find_eigen.cmake)
 if(reprocs_eigen_error)
   message(FATAL_ERROR "${reprocs_eigen_error}")
@@ -31,6 +37,10 @@ if(REPROCS_BUILD_PROGRAMS)
   if(REPROCS_BUILD_BENCHMARKS)
     add_subdirectory(bench)
   endif()
+endif()
+
+if(REPROCS_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(REPROCS_INSTALL)

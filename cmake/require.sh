@@ -33,6 +33,7 @@ is_installed() {
     libcsv-dev) has_header csv.h ;;
     libgmock-dev) has_header gmock/gmock.h ;;
     libbenchmark-dev) has_header benchmark/benchmark.h ;;
+    python3-venv | python3-dev) has_program python3 ;;
     libopencv-dev) has_header opencv4/opencv2/core.hpp ;;
     *) has_program "$1" ;;
   esac

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -23,6 +24,8 @@ struct AltProjOptions {
   double tolerance = 0;  ///< It stops once the residual is this share of the data, or stops shrinking.
   int threads = 1;
   std::optional<Index> max_rank{};  ///< Lowers the default of `rank`.
+
+  std::function<void()> on_iteration{};  ///< It may throw, to cancel a long run.
 };
 
 template <class Scalar>
@@ -161,6 +164,7 @@ class AlternatingProjections {
   void converge() {
     for (double before = std::numeric_limits<double>::max();;) {
       ++iterations_;
+      if (options_.on_iteration) options_.on_iteration();
       project();
       threshold();
       const bool stalled = noise_ > 0.97 * before && !threshold_lags_;

@@ -1,0 +1,71 @@
+# The native modules of the Python package. pip builds them through ../pyproject.toml, once for each set of vector
+# units. The project's own build makes them once, on the reprocs::compiled that it has anyway, in build/python.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+find_package(OpenCV QUIET COMPONENTS core imgproc video)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/reprocs)
+add_custom_target(python_modules)
+
+# reprocs_add_module(NAME SOURCES files... [LINK targets...])
+function(reprocs_add_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  nanobind_add_module(${name} NOMINSIZE NB_SUPPRESS_WARNINGS ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LINK})
+  target_compile_definitions(${name} PRIVATE REPROCS_MODULE=${name} REPROCS_VERSION="${PROJECT_VERSION}")
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON)
+  add_dependencies(python_modules ${name})
+  if(SKBUILD)
+    install(TARGETS ${name} DESTINATION reprocs)
+  endif()
+endfunction()
+
+# reprocs_add_modules(UNITS LIBRARY SETTINGS): LIBRARY holds the compiled trackers, and SETTINGS the flags alone.
+function(reprocs_add_modules units library settings)
+  reprocs_add_module(_tables_${units} SOURCES src/any_monitor.cpp src/tables_module.cpp LINK ${library} ${settings})
+  if(OpenCV_FOUND)
+    reprocs_add_module(_video_${units} SOURCES src/video_module.cpp
+                       LINK ${settings} opencv_core opencv_imgproc opencv_video)
+  endif()
+endfunction()
+
+# reprocs_add_wheel_modules(UNITS [FLAGS...])
+function(reprocs_add_wheel_modules units)
+  add_library(${units}_settings INTERFACE)
+  target_link_libraries(${units}_settings INTERFACE reprocs::reprocs)
+  target_compile_options(${units}_settings INTERFACE ${ARGN})
+  target_link_options(${units}_settings INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
+  reprocs_add_compiled(${units}_library)
+  target_link_libraries(${units}_library PRIVATE ${units}_settings)
+  set_target_properties(${units}_library PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  reprocs_add_modules(${units} ${units}_library ${units}_settings)
+endfunction()
+
+reprocs_add_module(_processor SOURCES src/processor_module.cpp)
+
+if(SKBUILD)
+  reprocs_add_wheel_modules(baseline)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$" AND NOT MSVC)
+    reprocs_add_wheel_modules(avx2 -mavx2 -mfma)
+  endif()
+  return()
+endif()
+
+reprocs_add_modules(baseline reprocs_compiled reprocs_settings)
+target_compile_options(_tables_baseline PRIVATE ${reprocs_quick_compile})
+if(OpenCV_FOUND)
+  target_compile_options(_video_baseline PRIVATE ${reprocs_quick_compile})
+endif()
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+file(GLOB package_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} reprocs/*.py)
+foreach(file IN LISTS package_files)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${CMAKE_CURRENT_BINARY_DIR}/${file} SYMBOLIC)
+endforeach()
+
+if(REPROCS_BUILD_TESTS AND TARGET reprocs_cli)
+  add_dependencies(test_programs python_modules reprocs_cli)
+  add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(python PROPERTIES LABELS python COST 100 ENVIRONMENT
+    "PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1;REPROCS_COMMAND=$<TARGET_FILE:reprocs_cli>")
+endif()
