@@ -15,9 +15,10 @@ if(TARGET reprocs_opencv)
   list(APPEND environment OPENCV_INCLUDE=${opencv_path})
   reprocs_add_script_test(docs_compile docs.sh)
 endif()
-# It takes four minutes, so the release preset, which CI runs, leaves it to `./dev check clang`.
+# They take five minutes, so the release preset, which CI runs, leaves them to `./dev check clang`.
 if(REPROCS_SLOW_TESTS)
   reprocs_add_script_test(headers_compile_alone headers.sh)
+  reprocs_add_script_test(compiled consumer.sh compiled)
 endif()
 reprocs_add_script_test(includes_run_one_way layers.sh)
 foreach(route vendored add_subdirectory fetch_content find_package pkg_config)
@@ -25,5 +26,5 @@ foreach(route vendored add_subdirectory fetch_content find_package pkg_config)
 endforeach()
 
 if(REPROCS_LINT)
-  reprocs_add(consumer SOURCES consumer/*.cpp)
+  reprocs_add(consumer SOURCES consumer/*.cpp EXCLUDE watcher)
 endif()

@@ -21,7 +21,7 @@ build_with_cmake() {
 
 case $1 in
   vendored)
-    CPLUS_INCLUDE_PATH=$EIGEN_INCLUDE compile -Isource/include consumer/*.cpp -o built/consumer
+    CPLUS_INCLUDE_PATH=$EIGEN_INCLUDE compile -Isource/include consumer/{main,spike}.cpp -o built/consumer
     ;;
   add_subdirectory)
     build_with_cmake -DSUBDIRECTORY="$scratch/source"
@@ -43,11 +43,18 @@ case $1 in
     ! cmake built -DCOMPONENTS="COMPONENTS;nonesuch" 2>refusal || fail "an unknown component was accepted"
     grep -F "no component 'nonesuch'" refusal || fail "the refusal does not name the component"
     ;;
+  compiled)
+    install_and_move
+    build_with_cmake -DCMAKE_PREFIX_PATH="$scratch/moved" -DCOMPILED=ON
+    built/watcher
+    ! nm --demangle --defined-only built/CMakeFiles/watcher.dir/watcher.cpp.o | grep -E 'Parts::|ColdStart<.*>::learn' ||
+      fail "the consumer's file compiled the numerics again"
+    ;;
   pkg_config)
     install_and_move
     export PKG_CONFIG_PATH=$scratch/moved/share/pkgconfig:${Eigen3_DIR:?}/../../pkgconfig
     read -ra flags < <(pkg-config --cflags --libs reprocs)
-    compile "${flags[@]}" consumer/*.cpp -o built/consumer
+    compile "${flags[@]}" consumer/{main,spike}.cpp -o built/consumer
     ;;
   *) fail "unknown route: $1" ;;
 esac

@@ -58,7 +58,7 @@ class ExplainedVariance {
     counted_ = (row.entries.array() == Entry::inlier).cast<double>();
     deviation_ = counted_ * (row.values - mean_);
     inliers_ += counted_;
-    mean_ += deviation_ / inliers_.max(1);
+    mean_ += deviation_ / inliers_.max(1.0);
     variation_ += deviation_ * (row.values - mean_);
     misfit_ += (counted_ * (row.values - row.fit)).square();
   }
@@ -66,7 +66,7 @@ class ExplainedVariance {
   /// The mean over the channels that vary.
   [[nodiscard]] double share() const {
     const auto varies = variation_ > 0;
-    return varies.select((1 - misfit_ / variation_).max(0), 0).sum() / real(std::max<Index>(varies.count(), 1));
+    return varies.select((1 - misfit_ / variation_).max(0.0), 0.0).sum() / real(std::max<Index>(varies.count(), 1));
   }
 
   template <class Archive>

@@ -16,6 +16,11 @@ endif()
 add_executable(consumer main.cpp spike.cpp)
 target_link_libraries(consumer PRIVATE reprocs::reprocs)
 
+if(COMPILED)
+  add_executable(watcher watcher.cpp)
+  target_link_libraries(watcher PRIVATE reprocs::compiled)
+endif()
+
 # The library must bring headers, C++20 and Eigen, and nothing else.
 function(expect property expected)
   get_property(actual TARGET reprocs::reprocs PROPERTY ${property})
