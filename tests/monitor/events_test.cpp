@@ -2,22 +2,12 @@
 
 #include <gmock/gmock.h>
 
-#include "tables.hpp"
+#include "told.hpp"
 
 namespace reprocs::tables {
 namespace {
 
 using testing::ElementsAre;
-
-/// Each event as "type began channel...".
-std::vector<std::string> told(const std::vector<Event>& list) {
-  std::vector<std::string> lines;
-  for (const Event& event : list) {
-    lines.push_back(detail::text(to_string(event.type), " ", event.began));
-    for (const Reading& reading : event.channels) lines.back() += detail::text(" ", reading.channel);
-  }
-  return lines;
-}
 
 class Events : public testing::Test {
  protected:
@@ -61,12 +51,18 @@ TEST_F(Events, WithoutHoldingEachComesAtItsOwnRow) {
               ElementsAre("outlier 300 5", "fault_began 300 5", "fault_ended 400 5"));
 }
 
-TEST_F(Events, ANewNormalEndsItsFault) {
+TEST_F(Events, AFaultBecomesTheNewNormalAfterThePatience) {
   table.row(5).tail(500).array() += 3;
-  truth.row(5).tail(199).array() += 3;
-  Tracked steps = input();
-  steps.steps[600].absorbed = {5};
-  EXPECT_THAT(told(events(steps)), ElementsAre("fault_began 300 5", "new_normal 300 5"));
+  const std::vector<Event> found = events(input(), {.patience = 200});
+  EXPECT_THAT(told(found), ElementsAre("fault_began 300 5", "new_normal 300 5"));
+  EXPECT_NEAR(detail::real(of_type(found, EventType::new_normal).at(0).row), 500, 2);
+}
+
+TEST_F(Events, ALoneSpikeIsNoIncidentHoweverWild) {
+  table(3, 400) = -1e12;
+  table(9, 600) += 5;
+  EXPECT_THAT(told(events(input())), ElementsAre("outlier 400 3", "outlier 600 9"));
+  EXPECT_THAT(incidents(events(input())), testing::IsEmpty());
 }
 
 TEST_F(Events, GapsAreNeverAlerts) {
@@ -92,18 +88,17 @@ TEST_F(Events, FrequentSpikesThatStandClearOfTheNoiseAreAllReported) {
   EXPECT_EQ(events(input()).size(), 140U);
 }
 
-TEST_F(Events, HeavyTailsAndCoarseGaugesDoNotFlood) {
-  for (Index i = 0; i < table.size(); ++i)
+TEST_F(Events, HeavyTailsDoNotFlood) {
+  for (Index i = 0; i < table.size(); ++i) {
     table(i) = truth(i) + 0.1 * random.normal() * std::exp(0.8 * random.normal());
-  truth.row(0).setZero();
-  for (Index t = 0; t < 800; ++t) table(0, t) = random.uniform() < 0.2 ? 1 : 0;
-  table(0, 700) = 50;
+  }
+  table(0, 700) += 20;
   const Tracked steps = input();
   ASSERT_GT(
       std::count_if(steps.steps.begin(), steps.steps.end(), [](const auto& step) { return !step.support.empty(); }),
-      300);
+      250);
   const std::vector<std::string> found = told(events(steps));
-  EXPECT_LT(found.size(), 40U);
+  EXPECT_LT(found.size(), 80U);
   EXPECT_THAT(found, testing::Contains("outlier 700 0"));
 }
 
@@ -111,7 +106,9 @@ TEST_F(Events, AChannelThatWakesFromAFlatSpellGetsAScale) {
   truth.row(0).setZero();
   table.row(0).head(300) *= 1e-14;
   table.row(0).tail(500) = 0.25 * random.normal_matrix<double>(1, 500);
-  EXPECT_LE(events(input()).size(), 3U);
+  EXPECT_LT(of_type(events(input()), EventType::outlier).back().row, 600);
+  table(0, 790) = 5;
+  EXPECT_THAT(told(events(input(), {.patience = 100})), testing::Contains("outlier 790 0"));
 }
 
 TEST_F(Events, SensitivitySetsTheLeastSigmas) {

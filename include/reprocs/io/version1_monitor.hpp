@@ -9,6 +9,7 @@
 #include <reprocs/core/types.hpp>
 #include <reprocs/io/fields.hpp>
 #include <reprocs/io/version1.hpp>
+#include <reprocs/io/version1_score.hpp>
 
 namespace reprocs {
 
@@ -50,8 +51,7 @@ inline Fields summarizer_from(const Fields& old) {
 /// The fields of detail::Parts. They load over fresh parts, so whatever is left out starts anew.
 inline Fields parts_from(const AddOns& old) {
   Fields parts;
-  if (old.scorer) parts.set("scorer", *old.scorer);
-  if (old.detector) parts.set("detector", *old.detector);
+  parts.set("watch", watch_from(old.channels, old.scorer, old.detector, old.filler));
   if (old.filler) parts.set("filler", *old.filler);
   parts.set("offline_filler", old.offline_filler);
   if (old.summarizer) parts.set("summarizer", summarizer_from(*old.summarizer));

@@ -20,6 +20,8 @@ struct Evidence {
   Values values;                 ///< 0 at gaps.
   Values fit;                    ///< Step::low_rank.
   Vector<std::uint8_t> entries;  ///< One `Entry` per channel.
+  IndexList missing;             ///< The same as lists. They are not saved.
+  IndexList outliers;
   /// How much larger the fit's errors would be on entries that it had not seen; 0 if there is no fit.
   double optimism = 0;
 
@@ -47,8 +49,11 @@ struct Evidence {
     fit = step.low_rank.template cast<double>();
     entries.setConstant(channels, Entry::inlier);
     for (const Index channel : step.support) entries[channel] = Entry::outlier;
+    missing = step.missing;
     for (const Index channel : step.missing) mark_gap(channel);
     if (!all_finite(values.data(), channels)) mark_other_gaps(step.frame);
+    outliers = step.support;
+    std::erase_if(outliers, [this](Index channel) { return !observed(channel); });
     row = step.frame;
     status = step.status;
     rank = step.coefficients.size();
@@ -79,8 +84,10 @@ struct Evidence {
   }
 
   void mark_other_gaps(FrameIndex frame) {
+    missing.clear();
     for (Index channel = 0; channel < values.size(); ++channel) {
       if (is_missing(values[channel])) mark_gap(channel);
+      if (!observed(channel)) missing.push_back(channel);
       if (!is_finite(values[channel])) refuse_infinity(channel, frame);
     }
   }

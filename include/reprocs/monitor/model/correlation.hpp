@@ -3,6 +3,7 @@
 #include <reprocs/core/types.hpp>
 #include <reprocs/linalg/orthonormalize.hpp>
 #include <reprocs/linalg/products.hpp>
+#include <reprocs/linalg/symmetric_eigen.hpp>
 
 namespace reprocs::detail {
 
@@ -55,21 +56,24 @@ class Correlation {
   }
 
  private:
-  /// Subspace iteration on M = [F, columns]: F becomes M V, where V is an orthonormal basis of Mᵀ F. As F Fᵀ never
-  /// exceeds M Mᵀ, no channel is left a negative variance of its own. One round is enough while F outweighs the news.
+  /// With M = [F, columns], F becomes M V, where V holds the leading eigenvectors of Mᵀ M. As F Fᵀ never exceeds M Mᵀ,
+  /// no channel is left a negative variance of its own. Once F has full rank and outweighs the news, one round of
+  /// subspace iteration is as good: V is an orthonormal basis of Mᵀ F.
   void add_to_factors(const MatrixView<double>& columns) {
-    constexpr int rounds_from_afar = 4;
-    const bool settled = matrix_.squaredNorm() > columns.squaredNorm();
-    const Matrix<double> before = matrix_;
-    Matrix<double> mix(factors + columns.cols(), factors);
-    for (int round = 0; round < (settled ? 1 : rounds_from_afar); ++round) {
-      mix.topRows(factors) = Small::inner(before, matrix_);
-      mix.bottomRows(columns.cols()) = Small::inner(columns, matrix_);
+    constexpr double least_strength = 1e-6;
+    const Index added = columns.cols();
+    Matrix<double> mix(factors + added, factors);
+    mix << Small::inner(matrix_, matrix_), Small::inner(columns, matrix_);
+    if (mix.diagonal().minCoeff() > least_strength && mix.diagonal().sum() > columns.squaredNorm()) {
       orthonormalize(mix);
-      matrix_.setZero();
-      Small::add_product(before, mix.topRows(factors), 1, matrix_);
-      Small::add_product(columns, mix.bottomRows(columns.cols()), 1, matrix_);
+    } else {
+      Matrix<double> gram(factors + added, factors + added);
+      gram.leftCols(factors) = mix;
+      gram.rightCols(added) << mix.bottomRows(added).transpose(), Small::inner(columns, columns);
+      mix = symmetric_eigen(gram).vectors.leftCols(factors);
     }
+    matrix_ = Small::product(matrix_, mix.topRows(factors));
+    Small::add_product(columns, mix.bottomRows(added), 1, matrix_);
   }
 
   Matrix<double> matrix_;

@@ -22,6 +22,8 @@ class Covariance {
  public:
   /// The rows of the first batch. A channel with fewer readings has no spread worth the name.
   static constexpr Index first_batch = 16;
+  /// In standard deviations. One wild reading must not stretch its channel for the whole memory.
+  static constexpr double clip = 20;
 
   Covariance() = default;
   Covariance(Index channels, double memory)
@@ -76,6 +78,9 @@ class Covariance {
     return true;
   }
 
+  /// Lessens the past's weight, down to that of a first batch.
+  void forget(double kept) { weights_ = (kept * weights_).max(weights_.min(real(first_batch))); }
+
   /// Adds what `other` has absorbed, its weight multiplied by `factor`.
   void merge(const Covariance& other, double factor = 1) {
     const Values share = factor * other.weights_ * inverse_or_zero(weights_ + factor * other.weights_);
@@ -122,8 +127,6 @@ class Covariance {
   }
 
  private:
-  /// In standard deviations. One wild reading must not stretch its channel for the whole memory.
-  static constexpr double clip = 20;
   static constexpr Index most_rows = Index{1} << 62U;
 
   /// A row's mean square in standard deviations. A constant channel that moves is as far out as can be.

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <vector>
+
+#include <reprocs/core/types.hpp>
+#include <reprocs/monitor/evidence.hpp>
+
+namespace reprocs::detail {
+
+/// Finds sensors that repeat one reading for far longer than they ever have.
+class Stillness {
+ public:
+  Stillness() = default;
+  explicit Stillness(Index channels)
+      : last_(Values::Zero(channels)), repeats_(last_), since_(last_), moves_(last_), longest_(last_), rest_(last_) {}
+
+  [[nodiscard]] Index channels() const { return last_.size(); }
+  /// The first row that repeated the channel's reading.
+  [[nodiscard]] Index since(Index channel) const { return static_cast<Index>(since_[channel]); }
+
+  /// A channel may stay for any time at the value of its longest rest, as an inverter does at 0 all night.
+  [[nodiscard]] bool stuck(Index channel) const {
+    return repeats_[channel] >= least_repeats + longer * longest_[channel] && moves_[channel] >= least_moves &&
+           (longest_[channel] == 0 || last_[channel] != rest_[channel]);
+  }
+
+  void push(const Evidence& row) {
+    for (Index i = 0; i < channels(); ++i) {
+      if (!row.observed(i)) continue;
+      if (row.values[i] == last_[i]) {
+        if (++repeats_[i] == 1) since_[i] = real(row.row);
+        continue;
+      }
+      if (!row.frozen) learn_move(i);
+      repeats_[i] = 0;
+      last_[i] = row.values[i];
+    }
+  }
+
+  void start_over() { repeats_.setZero(); }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive("last", last_);
+    archive("repeats", repeats_);
+    archive("since", since_);
+    archive("moves", moves_);
+    archive("longest", longest_);
+    archive("rest", rest_);
+    const Index size = channels();
+    archive.expect(repeats_.size() == size && since_.size() == size && moves_.size() == size &&
+                       longest_.size() == size && rest_.size() == size && (since_.abs() < 1e18).all(),
+                   "the channels' repeats");
+  }
+
+ private:
+  static constexpr double least_repeats = 16;
+  static constexpr double longer = 8;        // Than the longest rest so far.
+  static constexpr double least_moves = 64;  // Until then, too little is known of how the channel rests.
+
+  /// A rest that was announced as a fault raises the record by only a step, so that the next one is announced too.
+  void learn_move(Index channel) {
+    if (repeats_[channel] > longest_[channel]) {
+      longest_[channel] = stuck(channel) ? 2 * longest_[channel] + 1 : repeats_[channel];
+      rest_[channel] = last_[channel];
+    }
+    ++moves_[channel];
+  }
+
+  Values last_;
+  Values repeats_;
+  Values since_;
+  Values moves_;
+  Values longest_;  // The most repeats before a move.
+  Values rest_;     // The value then.
+};
+
+}  // namespace reprocs::detail

@@ -1,0 +1,164 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include <reprocs/core/types.hpp>
+#include <reprocs/monitor/model/level_model.hpp>
+
+namespace reprocs::detail {
+
+/// What each channel usually does from row to row, in standard deviations.
+struct Dynamics {
+  Values shift_variance;
+  Values innovation_variance;
+  Values lag_product;  ///< The mean of a value times the one before.
+  Values lag_square;
+
+  [[nodiscard]] bool has_size(Index channels) const {
+    return shift_variance.size() == channels && innovation_variance.size() == channels &&
+           lag_product.size() == channels && lag_square.size() == channels;
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive("shift_variance", shift_variance);
+    archive("innovation_variance", innovation_variance);
+    archive("lag_product", lag_product);
+    archive("lag_square", lag_square);
+  }
+};
+
+/// How far a row is from the ordinary in three ways, each averaged over the channels that it can judge:
+/// - the level: the row is far from the mean, above all in a direction in which rows seldom vary;
+/// - the shift: a channel has stayed to one side of what the others predict, if only by a little;
+/// - the innovation: a channel has moved more since the last row than it usually does.
+struct Distances {
+  Eigen::Array3d sizes;
+  Eigen::Array3d coverage;  ///< The share of the channels that each stands on.
+};
+
+/// Takes the three views of each row, and learns the scales of the last two.
+class Views {
+ public:
+  Views() = default;
+  explicit Views(Index channels)
+      : dynamics_{Values::Ones(channels), Values::Ones(channels), Values::Zero(channels), Values::Zero(channels)} {
+    start_over();
+  }
+
+  [[nodiscard]] Index channels() const { return dynamics_.shift_variance.size(); }
+  /// Of the row last read, in standard deviations and in their own; 0 at gaps.
+  [[nodiscard]] const Values& innovations() const { return innovations_; }
+  [[nodiscard]] const Values& innovation_sigmas() const { return innovation_sigmas_; }
+  [[nodiscard]] const Values& shift_sigmas() const { return shift_sigmas_; }
+
+  /// Some channel must be judged.
+  Distances read(const Evidence& raw, const StandardRow& row, const LevelModel& level) {
+    read_shift(row, level.precision());
+    read_innovation(raw, row, level);
+    const double judged = real(channels() - count(row.gaps));
+    const double pairs = paired_.sum();
+    level_ = std::sqrt(row.distance / judged);
+    const double shift = std::sqrt(shift_sigmas_.square().sum() / judged);
+    // Absolute values, as the few channels that burst would swamp a sum of squares.
+    const double innovation = innovation_sigmas_.abs().sum() / std::max(pairs, 1.0);
+    return {{level_, shift, innovation}, Eigen::Array3d(judged, judged, pairs) / real(channels())};
+  }
+
+  /// Learns from the row last read. The variances are hardly clipped, so a channel that bursts comes to count for less.
+  void learn(const StandardRow& row, double rate) {
+    Dynamics& learned = trial_ ? *trial_ : dynamics_;
+    // One wild reading bends every channel's residual, so such a row counts for little.
+    const double shift_rate = rate * square(wild_level / std::max(level_, wild_level));
+    learned.shift_variance += shift_rate * row.judged * (shift_.square() - learned.shift_variance);
+    const auto follow = [&](Values& mean, const auto& sample) { mean += rate * paired_ * (sample - mean); };
+    follow(learned.innovation_variance, innovations_.square().min(square(Covariance::clip)));
+    lagged_ = lagged_.min(Covariance::clip).max(-Covariance::clip);
+    follow(learned.lag_product, lagged_ * row.values.min(Covariance::clip).max(-Covariance::clip));
+    follow(learned.lag_square, lagged_.square());
+  }
+
+  void begin_trial() { trial_ = dynamics_; }
+
+  /// What recurs becomes ordinary in a few steps, while one incident, however wild, cannot blind a channel.
+  void end_trial(bool keep) {
+    if (trial_ && keep) {
+      trial_->shift_variance =
+          trial_->shift_variance.min(most_growth * (dynamics_.shift_variance + least_shift_variance));
+      trial_->innovation_variance =
+          trial_->innovation_variance.min(most_growth * (dynamics_.innovation_variance + least_innovation_variance));
+      dynamics_ = *trial_;
+    }
+    trial_.reset();
+  }
+
+  void start_over() {
+    shift_.setZero(channels());
+    last_raw_.setZero(channels());
+    last_judged_.setZero(channels());
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive("dynamics", dynamics_);
+    archive("trial", trial_);
+    archive("shift", shift_);
+    archive("last_raw", last_raw_);
+    archive("last_judged", last_judged_);
+    const Index size = channels();
+    archive.expect(dynamics_.has_size(size) && (!trial_ || trial_->has_size(size)) && shift_.size() == size &&
+                       last_raw_.size() == size && last_judged_.size() == size,
+                   "the channels' dynamics");
+  }
+
+ private:
+  static constexpr double shift_smoothing = 0.1;
+  /// How many of its own deviations a shift may exceed the present residual by.
+  static constexpr double shift_slack = 6;
+  /// Floors, so that a channel that has hardly moved does not drown the rest when it does.
+  static constexpr double least_shift_variance = 1e-4;
+  static constexpr double least_innovation_variance = 1e-3;
+  static constexpr double wild_level = 20;
+  static constexpr double most_growth = 4;
+
+  void read_shift(const StandardRow& row, const Precision& precision) {
+    // The floor is relative to the variance that the model allows the residual.
+    scale_ = (dynamics_.shift_variance + least_shift_variance / precision.diagonal()).sqrt();
+    shift_ += shift_smoothing * (row.residuals - shift_);
+    // Unbounded, the average would go on showing a spike or a fault long after it had gone.
+    const auto bound = row.residuals.abs() + shift_slack * scale_;
+    shift_ = shift_.min(bound).max(-bound);
+    shift_sigmas_ = row.judged * shift_ / scale_;
+  }
+
+  /// Each channel is regressed on its own last value. One that has never varied is expected to stay where it is.
+  void read_innovation(const Evidence& raw, const StandardRow& row, const LevelModel& level) {
+    paired_ = row.judged * last_judged_;
+    level.standardize(last_raw_, lagged_);
+    const auto slope =
+        (dynamics_.lag_product + least_innovation_variance) / (dynamics_.lag_square + least_innovation_variance);
+    innovations_ = paired_ * (row.values - slope * lagged_);
+    innovation_sigmas_ = innovations_ / (dynamics_.innovation_variance + least_innovation_variance).sqrt();
+    last_raw_ = raw.values;
+    for (const Index channel : raw.outliers) last_raw_[channel] = raw.fit[channel];  // Or a spike would count twice.
+    last_judged_ = row.judged;
+  }
+
+  Dynamics dynamics_;
+  std::optional<Dynamics> trial_;  // What an open incident would make of them.
+  Values shift_;
+  Values last_raw_;
+  Values last_judged_;
+
+  double level_ = 0;  // Scratch, from here on.
+  Values scale_;
+  Values shift_sigmas_;
+  Values paired_;  // 1 where this row and the last are both judged.
+  Values lagged_;
+  Values innovations_;
+  Values innovation_sigmas_;
+};
+
+}  // namespace reprocs::detail

@@ -1,0 +1,198 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <limits>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <reprocs/core/types.hpp>
+#include <reprocs/monitor/alarms/event_queue.hpp>
+#include <reprocs/monitor/alarms/faults.hpp>
+#include <reprocs/monitor/alarms/incidents.hpp>
+#include <reprocs/monitor/alarms/score.hpp>
+#include <reprocs/monitor/alarms/views.hpp>
+#include <reprocs/monitor/model/level_model.hpp>
+#include <reprocs/monitor/options.hpp>
+
+namespace reprocs::detail {
+
+/// Holds the long memory, reads the score and the events from it, and decides what it may learn.
+/// An incident's rows are learned on trial. A brief incident is then kept, as part of the stream's ordinary life. A
+/// longer one is undone, unless it outlasts the patience and so becomes the new normal.
+class Watch {
+ public:
+  Watch() = default;
+  Watch(Index channels, const MonitorOptions& options)
+      : level_(channels, real(options.memory)),
+        views_(channels),
+        residuals_(channels),
+        misfits_(channels),
+        score_(options.sensitivity),
+        incidents_(channels),
+        faults_(channels, options),
+        memory_(real(options.memory)),
+        patience_(real(options.patience)),
+        delay_(options.hold_spikes ? Faults::lasting : 0) {}
+
+  [[nodiscard]] Index channels() const { return level_.channels(); }
+  [[nodiscard]] const Covariance& level() const { return level_.covariance(); }
+  [[nodiscard]] double threshold() const { return score_.threshold(); }
+  [[nodiscard]] bool trained() const { return experience_ >= least_training; }
+
+  /// Returns the row's score, which is 0 if there is nothing to judge, and appends the events that are due.
+  double push(const Evidence& row, std::vector<Event>& due) {
+    level_.read(row, faults_.dead(), standard_);
+    residuals_.read(standard_);
+    const Judgement now{row, standard_, level_.precision(), residuals_, misfits_};
+    faults_.push(now, alert(row), events_);
+    const bool judged = count(standard_.gaps) < channels();
+    if (judged) judge(now);
+    if (row.changed) events_.add({EventType::subspace_change, row.row, row.change_began, 0, {}});
+    if (!row.frozen && !now.corrupt()) learn(row, judged);
+    events_.release(row.row + 1 - delay_, due);
+    return judged ? score_.value() : 0;
+  }
+
+  void finish(std::vector<Event>& due) { events_.release(std::numeric_limits<Index>::max(), due); }
+
+  void start_over() {
+    end_trial(false);
+    views_.start_over();
+    score_.start_over();
+    incidents_.start_over();
+    faults_.start_over();
+    events_ = {};
+  }
+
+  /// It loads over a watch that was made with the saved options.
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive("level", level_);
+    archive("views", views_);
+    archive("residuals", residuals_);
+    archive("misfits", misfits_);
+    archive("score", score_);
+    archive("incidents", incidents_);
+    archive("faults", faults_);
+    archive("events", events_);
+    archive("experience", experience_);
+    archive("trial_rows", trial_rows_);
+    const Index size = channels();
+    archive.expect(views_.channels() == size && residuals_.channels() == size && misfits_.channels() == size &&
+                       incidents_.channels() == size && faults_.channels() == size && events_.within(size),
+                   "the score's channels");
+  }
+
+ private:
+  static constexpr double least_training = 32;
+  /// The scored rows before an incident can open, unless there are to be no more.
+  static constexpr double training_rows = 150;
+  static constexpr double longest_brief_incident = 250;
+  /// While the score stays high past the patience, the past fades by this many e-folds in each further patience.
+  static constexpr double fading = 2;
+  /// A channel is unpredicted if the others leave more than this share of its variance.
+  static constexpr double unpredicted = 0.5;
+
+  [[nodiscard]] bool alert(const Evidence& row) const { return row.frozen ? trained() : experience_ >= training_rows; }
+
+  [[nodiscard]] bool brief() const { return trial_rows_ <= std::min(longest_brief_incident, patience_ / 4); }
+
+  /// The first rows were judged by a poor model, so the scales keep only about the last third of them.
+  [[nodiscard]] double learning_rate() const {
+    return 1 / (2 + std::min(experience_, training_rows) / 3 + std::max(experience_ - training_rows, 0.0));
+  }
+
+  void judge(const Judgement& now) {
+    score_.read(views_.read(now.row, standard_, level_), faults_.standouts());
+    if (!alert(now.row)) return;
+    std::optional<Event> turn = incidents_.push(now, views_, score_);
+    if (!turn) return;
+    events_.add(std::move(*turn));
+    if (!incidents_.open()) return end_trial(brief() && !now.row.frozen);
+    if (now.row.frozen) return;
+    level_.begin_trial();
+    views_.begin_trial();
+  }
+
+  void end_trial(bool keep) {
+    level_.end_trial(keep);
+    views_.end_trial(keep);
+    trial_rows_ = 0;
+  }
+
+  void learn(const Evidence& row, bool judged) {
+    sort_channels(row);
+    misfits_.learn(row, faulty_);
+    if (judged) learn_scales();
+    level_.learn(row, standard_, distrusted_);
+    if (!judged || !incidents_.open()) return;
+    if (!level_.on_trial()) return fade();
+    if (++trial_rows_ < patience_) return;
+    views_.end_trial(false);  // The new rows' shifts were measured from a level that has now moved.
+    end_trial(true);
+    faults_.accept_all();
+  }
+
+  /// Gaps, outliers and open faults are not learned, but for faults that are, or may become, the new normal. A channel
+  /// that the others never predicted may just have switched on, and is learned from the start of a trial.
+  void sort_channels(const Evidence& row) {
+    faulty_.clear();
+    accepted_.clear();
+    for (const Fault& fault : faults_.list()) {
+      if (fault.suspected()) continue;
+      const bool own_life =
+          1 / level_.precision().diagonal()[fault.channel] > unpredicted && !row.flagged(fault.channel);
+      const bool learned = !fault.stuck && (fault.accepted || (level_.on_trial() && (own_life || !brief())));
+      (learned ? accepted_ : faulty_).push_back(fault.channel);
+    }
+    distrusted_.clear();
+    std::set_difference(row.outliers.begin(), row.outliers.end(), accepted_.begin(), accepted_.end(),
+                        std::back_inserter(distrusted_));
+    for (const IndexList* more : {&row.missing, &std::as_const(faulty_)}) {
+      merged_.clear();
+      std::set_union(distrusted_.begin(), distrusted_.end(), more->begin(), more->end(), std::back_inserter(merged_));
+      distrusted_.swap(merged_);
+    }
+  }
+
+  void learn_scales() {
+    if (!level_.on_trial()) {
+      experience_ = std::min(experience_ + 1, training_rows + memory_);
+      residuals_.learn(standard_, distrusted_, learning_rate());
+      score_.learn(learning_rate());
+    }
+    views_.learn(standard_, learning_rate());
+  }
+
+  void fade() {
+    if (score_.value() <= score_.threshold()) return;
+    const double kept = patience_ / (patience_ + fading);
+    level_.forget(kept);
+    experience_ = std::max(kept * experience_, training_rows);
+  }
+
+  LevelModel level_;
+  Views views_;
+  ResidualScale residuals_;
+  MisfitScale misfits_;
+  Score score_;
+  Incidents incidents_;
+  Faults faults_;
+  EventQueue events_;
+  double memory_ = 1;
+  double patience_ = 1;
+  Index delay_ = 0;
+  double experience_ = 0;  // The rows that the scales stand on.
+  double trial_rows_ = 0;
+
+  StandardRow standard_;  // Scratch, from here on.
+  IndexList faulty_;
+  IndexList accepted_;
+  IndexList distrusted_;
+  IndexList merged_;
+};
+
+}  // namespace reprocs::detail
