@@ -115,6 +115,8 @@ class Monitor:
             raise ValueError(f"the rows have shape {values.shape}, but must be one row, or rows by channels")
         stamps: Any = ()
         if labels:
+            if values.ndim == 1 and labels.columns.dtype.kind == "M":
+                raise ValueError("a Series is one row, but this one runs over time; give it as series.to_frame()")
             names = names or list(labels.columns)
             values, labels = in_order_of(names, values, labels)
             stamps = self._stamps.append(labels.index) if len(self._stamps) else labels.index

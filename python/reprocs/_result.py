@@ -63,6 +63,10 @@ class Result:
         end = self._batch.first_row + self._batch.scores.shape[1]
         return events_from(self._batch.events, self._names, self._stamps, end)
 
+    def __repr__(self) -> str:
+        first, rows = self._batch.first_row, self._batch.scores.shape[1]
+        return f"<Result of {rows} rows from row {first}, with {len(self._batch.events)} events>"
+
     def __reduce__(self) -> tuple[Any, ...]:
         parts = {name: getattr(self._batch, name) for name in ("first_row", "events", "scores", "tables")}
         return Result, (SimpleNamespace(**parts), self._single, self._names, self._labels, self._stamps)

@@ -89,6 +89,7 @@ def test_bad_input_changes_nothing(plant, seen):
         (np.zeros(16, complex), "real numbers"),
         (["a"] * 16, "convert"),
         (None, "shape"),
+        (plant.frame["pump0"], "to_frame"),
         (plant.frame.reset_index(), "'time' holds datetime"),
         (plant.frame.rename(columns={"pump2": "valve"}), "'pump2'.* absent.*'valve'.* new"),
     ]:
