@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include <nlohmann/json.hpp>
+#include <poll.h>
 #include <unistd.h>
 
 namespace reprocs::cli {
@@ -45,6 +46,8 @@ std::string system_reason() { return std::generic_category().message(errno); }
 
 void note(std::string_view message) {
   const std::string_view erase_progress = isatty(STDERR_FILENO) == 1 ? "\r\x1b[K" : "";
+  pollfd room{STDERR_FILENO, POLLOUT, 0};
+  poll(&room, 1, -1);  // A pipe that does not block would drop the message.
   std::cerr << concat(erase_progress, "reprocs: ", message, '\n');
 }
 

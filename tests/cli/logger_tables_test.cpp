@@ -51,6 +51,9 @@ TEST_F(LoggerTables, AMarkerThatIsNotNamedIsPointedOut) {
                 AllOf(HasSubstr("12 times"), HasSubstr("\"a\", \"b\","), HasSubstr("--missing=" + marker + '\n')));
   }
   EXPECT_THAT(notes(with_marker("-999", 1)), HasSubstr("--missing=-999"));
+  EXPECT_THAT(notes(with_marker("-999", 2) + "2026-05-02 00:00,900,900,900,900\n2026-05-02 00:01,901,901,901,901\n"),
+              HasSubstr("--missing=-999"));
+  EXPECT_THAT(notes("a,dead\n1,-9999\n3,-9999\n2,-9999\n"), HasSubstr("-9999 occurs 3 times"));
 }
 
 TEST_F(LoggerTables, AReadingThatRecursIsNoMarker) {
@@ -130,6 +133,12 @@ TEST_F(LoggerTables, ADatabasesExportIsReadOncePivoted) {
       ",_result,2026-05-01T00:00:00Z,2026-05-01T00:02:00Z,3.5,1\n");
   EXPECT_THAT(table.layout.channel_names, ElementsAre("a", "b"));
   EXPECT_EQ(table.layout.timestamp(table.text[1]), "2026-05-01T00:02:00Z");
+}
+
+TEST_F(LoggerTables, ATitleAsWideAsTheHeaderIsStillATitle) {
+  const Table table =
+      parse("TOA5,Mast,CR1000,4711\nTIMESTAMP,wind,gust,heat\nTS,m/s,m/s,C\n10:00,1,2,3\n10:01,4,6,5\n");
+  EXPECT_THAT(table.layout.channel_names, ElementsAre("wind", "gust", "heat"));
 }
 
 TEST_F(LoggerTables, CellsWithUnitsAreRefusedAsSuch) {

@@ -18,15 +18,27 @@ constexpr std::size_t most_watched_channels = 1 << 16;
 // How far a marker lies from a channel's other values, in widths of their range. One channel alone must say more.
 constexpr double widths_in_several_channels = 2;
 constexpr double widths_in_one_channel = 30;
+constexpr double widths_for_nines = 0.25;
 constexpr std::int64_t least_recurrences = 3;
 
 /// Off, on and full are readings, however far they lie from the rest.
 bool ends_a_scale(double value) { return value == 0 || value == 1 || value == 100; }
 
+std::string shortest_text(double value) {
+  std::string text;
+  append_number(text, value, '.');
+  return text;
+}
+
+/// The usual markers, which are believed even where spikes widen the range, or a dead channel has none.
+bool is_all_nines(double value) {
+  return std::abs(value) >= 999 && shortest_text(value).find_first_not_of("-.9") == std::string::npos;
+}
+
 struct Suspect {
   std::vector<std::string> channels;
   std::int64_t count = 0;
-  double widths = 0;
+  bool stands_out = false;
 };
 
 }  // namespace
@@ -81,21 +93,22 @@ void MarkerSearch::report() {
   std::map<double, Suspect> suspects;
   for (std::size_t channel = 0; channel < watched_; ++channel) {
     const double width = tops_[channel].second + bottoms_[channel].second;
-    if (!(width > 0)) continue;  // A switch has no range to lie outside.
     for (const auto& [top, sign] : {std::pair{tops_[channel], 1.0}, {bottoms_[channel], -1.0}}) {
-      const double widths = (top.highest - top.second) / width;
-      if (!(widths >= widths_in_several_channels) || ends_a_scale(sign * top.highest)) continue;
-      Suspect& suspect = suspects[sign * top.highest];
+      const double value = sign * top.highest;
+      const double widths = width > 0 ? (top.highest - top.second) / width : 0;  // A switch has no range.
+      const bool by_its_digits = is_all_nines(value) && (widths >= widths_for_nines || !(width > 0));
+      if (!by_its_digits && (!(widths >= widths_in_several_channels) || ends_a_scale(value))) continue;
+      Suspect& suspect = suspects[value];
+      const bool alone = suspect.channels.empty();
+      suspect.stands_out = !alone || by_its_digits || widths >= widths_in_one_channel;
       suspect.channels.push_back(layout_.channel_names[channel]);
       suspect.count += top.count;
-      suspect.widths = widths;
+      if (!std::isfinite(top.second)) break;  // The channel has no other value, so its two ends are one.
     }
   }
   for (const auto& [value, suspect] : suspects) {
-    const bool stands_out = suspect.channels.size() > 1 || suspect.widths >= widths_in_one_channel;
-    if (!stands_out || suspect.count < least_recurrences || !reported_.insert(value).second) continue;
-    std::string text;
-    append_number(text, value, '.');
+    if (!suspect.stands_out || suspect.count < least_recurrences || !reported_.insert(value).second) continue;
+    const std::string text = shortest_text(value);
     note(concat(text, " occurs ", suspect.count, " times far outside the range of ", list_of(suspect.channels),
                 ", and is taken as data; if it means \"no reading\", give --missing=", text));
   }

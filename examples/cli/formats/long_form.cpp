@@ -50,8 +50,10 @@ void LongFormWatch::add(const double* values, const TextCells& text) {
   bool due = false;
   for (Key& key : keys_) {
     const std::string_view cell = cell_of(key, values, text);
-    if (rows_ > 0 && cell != key.latest && ++key.switches * shortest_series <= rows_ && goes_back(stamp)) {
-      due = key.restarts_time = true;
+    if (rows_ > 0 && cell != key.latest) {
+      ++key.switches;
+      const bool ends_a_series = key.switches * shortest_series <= rows_ && (key.is_label || key.switches == 1);
+      if (ends_a_series && goes_back(stamp)) due = key.restarts_time = true;
     }
     key.latest = cell;
     if (rows_ < surveyed_rows) survey(key, values, stamp);

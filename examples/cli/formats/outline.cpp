@@ -125,12 +125,14 @@ class OutlineSearch {
   [[nodiscard]] std::optional<std::size_t> find_header() const {
     if (options_.header == false) return std::nullopt;
     std::optional<std::size_t> header;
-    std::size_t most = 0;
+    std::pair<std::size_t, std::size_t> most;
     for (std::size_t i = 0; i <= first_full_; ++i) {
       if (options_.saved && is_row(records_[i]) && repeats_names(records_[i], *options_.saved)) return i;
       const std::size_t names = i < first_full_ ? distinct_names(records_[i]) : 0;
-      if (names > most) header = i;
-      most = std::max(most, names);
+      // A logger's title can be as wide as its header, but holds serial numbers.
+      const std::pair likeness{names, names == 0 ? 0 : width_ - count(as_header(records_[i]), CellKind::number)};
+      if (likeness > most) header = i;
+      most = std::max(most, likeness);
     }
     if (header) return header;
     if (first_full_ > 0) refuse_header_of_other_width(records_[first_full_ - 1]);
