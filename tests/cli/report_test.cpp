@@ -35,6 +35,15 @@ TEST_F(Report, CopesWithOneConstantRow) {
   EXPECT_THAT(get("r.html"), AllOf(HasSubstr("no low-rank structure"), Not(HasSubstr("nan"))));
 }
 
+TEST_F(Report, LeadsWithTheIncident) {
+  const std::string summary = track("plant.csv");
+  EXPECT_THAT(lines_of(summary).at(0), ::testing::MatchesRegex("[12] incidents? in 700 rows"));
+  EXPECT_THAT(summary, ::testing::ContainsRegex(stamp(fault_row) + " +2026-03-01 09:[0-9]+ +[0-9]+ +[0-9.]+ +pump3 "));
+  track("plant.csv --report r.html");
+  EXPECT_THAT(get("r.html"), AllOf(HasSubstr(", from " + stamp(fault_row)), HasSubstr("<h3>pump3: "),
+                                   HasSubstr("class='threshold'"), HasSubstr("class='incident'")));
+}
+
 /// A made-up run, in which the first channel switches on every row.
 class Recorded : public ::testing::Test {
  protected:
@@ -49,11 +58,13 @@ class Recorded : public ::testing::Test {
       row[0] = static_cast<double>(result.row % 2);
       result.score = 1;
       result.events.clear();
-      result.step.support.assign(result.row % 97 == 0 ? 1 : 0, result.row / 97 % channels);
+      if (result.row % 97 == 3) {  // A spike is announced once it has proved to be no fault.
+        result.events.push_back({EventType::outlier, result.row - 3, 0, 1, {{.channel = result.row / 97 % channels}}});
+      }
       for (const Incident& incident : summary.incidents) add_incident(incident, result);
       recording->add(row, result, "");
     }
-    recording->finish();
+    recording->finish({});
     summary.rows = rows;
   }
 

@@ -46,7 +46,8 @@ TEST_F(Track, EveryMethodFindsTheSpike) {
 }
 
 TEST_F(Track, EventsTellASpikeFromAFaultAndIgnoreAGap) {
-  const std::vector<std::string> lines = lines_of(track("plant.csv --events -"));
+  std::vector<std::string> lines = lines_of(track("plant.csv --events -"));
+  std::erase_if(lines, [](const std::string& line) { return line.find("incident_") != std::string::npos; });
   ASSERT_EQ(lines.size(), 3);
   const auto spike = nlohmann::json::parse(lines[0]);
   EXPECT_EQ(spike["row"], spike_row);
@@ -58,6 +59,21 @@ TEST_F(Track, EventsTellASpikeFromAFaultAndIgnoreAGap) {
   EXPECT_NEAR(spike["channels"][0]["expected"], truth(spike_row, 7), 5 * noise);
   EXPECT_THAT(lines[1], AllOf(HasSubstr("\"fault_began\",\"began\":500"), HasSubstr("pump3")));
   EXPECT_THAT(lines[2], AllOf(HasSubstr("\"fault_ended\",\"began\":540"), HasSubstr("pump3")));
+}
+
+TEST_F(Track, AnIncidentBeginsAndEndsWithItsBlame) {
+  std::vector<std::string> lines = lines_of(track("plant.csv --events -"));
+  std::erase_if(lines, [](const std::string& line) { return line.find("incident_") == std::string::npos; });
+  ASSERT_EQ(lines.size(), 2);
+  const auto began = nlohmann::json::parse(lines[0]);
+  const auto ended = nlohmann::json::parse(lines[1]);
+  EXPECT_EQ(began["type"], "incident_began");
+  EXPECT_NEAR(began["began"], fault_row, 2);
+  EXPECT_EQ(ended["type"], "incident_ended");
+  EXPECT_GE(ended["began"], fault_row + fault_rows);
+  EXPECT_GE(ended["score"], began["score"]);
+  EXPECT_EQ(ended["channels"][0]["name"], "pump3");
+  EXPECT_GT(ended["channels"][0]["share"], 0.5);
 }
 
 TEST_F(Track, MoreSensitivityGivesMoreEvents) {

@@ -14,6 +14,19 @@ constexpr int most_ticks = 5;
 
 }  // namespace
 
+std::vector<double> round_values(const Range& range) {
+  const double least_step = range.high / most_ticks - range.low / most_ticks;
+  if (!std::isnormal(least_step)) return {range.low};
+  const double power = std::pow(10.0, std::floor(std::log10(least_step)));
+  const double step = power * (least_step <= 2 * power ? 2 : least_step <= 5 * power ? 5 : 10);
+  std::vector<double> ticks;
+  for (int i = 0; i <= most_ticks; ++i) {
+    const double tick = (std::ceil(range.low / step) + i) * step;
+    if (tick <= range.high) ticks.push_back(tick);
+  }
+  return ticks;
+}
+
 Axis::Axis(const Range& range, Scale scale) : range_(range.empty() ? Range{1, 1} : range), scale_(scale) {}
 
 // Halved, so that no difference of two values overflows.
@@ -25,25 +38,12 @@ double Axis::operator()(double value) const {
 }
 
 void Axis::draw(Chart& chart) const {
-  std::vector<double> ticks = scale_ == Scale::logarithmic ? logarithmic_ticks() : linear_ticks();
-  if (ticks.size() < 2) ticks = linear_ticks();
+  std::vector<double> ticks = scale_ == Scale::logarithmic ? logarithmic_ticks() : round_values(range_);
+  if (ticks.size() < 2) ticks = round_values(range_);
   for (const double tick : ticks) {
     chart.horizontal((*this)(tick), "grid");
     chart.label_left((*this)(tick), concat(std::setprecision(12), tick));
   }
-}
-
-std::vector<double> Axis::linear_ticks() const {
-  const double least_step = range_.high / most_ticks - range_.low / most_ticks;
-  if (!std::isnormal(least_step)) return {range_.low};
-  const double power = std::pow(10.0, std::floor(std::log10(least_step)));
-  const double step = power * (least_step <= 2 * power ? 2 : least_step <= 5 * power ? 5 : 10);
-  std::vector<double> ticks;
-  for (int i = 0; i <= most_ticks; ++i) {
-    const double tick = (std::ceil(range_.low / step) + i) * step;
-    if (tick <= range_.high) ticks.push_back(tick);
-  }
-  return ticks;
 }
 
 std::vector<double> Axis::logarithmic_ticks() const {

@@ -7,6 +7,9 @@
 
 namespace reprocs::cli {
 
+/// A few evenly spaced round values within the range.
+std::vector<double> round_values(const Range& range);
+
 /// An upright axis that holds a range of values, with a little room at both ends.
 class Axis {
  public:
@@ -22,7 +25,6 @@ class Axis {
 
  private:
   [[nodiscard]] double scaled(double value) const;
-  [[nodiscard]] std::vector<double> linear_ticks() const;
   [[nodiscard]] std::vector<double> logarithmic_ticks() const;
 
   Range range_;

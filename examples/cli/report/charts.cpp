@@ -13,10 +13,32 @@ namespace reprocs::cli {
 namespace {
 
 constexpr double page_width = 1000;
+constexpr double fault_bar_height = 0.04;
 
 double share(std::size_t part, std::size_t whole) { return static_cast<double>(part) / static_cast<double>(whole); }
 
 double middle_of(std::size_t part, std::size_t whole) { return share(2 * part + 1, 2 * whole); }
+
+void draw_times(Chart& chart, const Timeline& timeline) {
+  const auto label = [&](Index row, const std::string& text) {
+    chart.vertical(timeline.position(row), "grid");
+    chart.label_below(timeline.position(row), text);
+  };
+  const std::vector<Timeline::Span>& spans = timeline.spans();
+  if (spans.back().timestamp.empty()) {
+    const auto first = static_cast<double>(timeline.first_row());
+    const auto rows = static_cast<double>(timeline.end_row()) - first;
+    for (const double row : round_values({first, first + 0.95 * rows})) {  // The last label needs room.
+      if (row == std::floor(row)) label(std::llround(row), concat("row ", std::llround(row)));
+    }
+    return;
+  }
+  const std::size_t labels = std::min<std::size_t>(5, spans.size());
+  for (std::size_t i = 0; i < labels; ++i) {
+    const std::size_t span = (2 * i + 1) * spans.size() / (2 * labels);
+    label(timeline.first_row() + static_cast<Index>(span) * timeline.rows_per_span(), spans[span].timestamp);
+  }
+}
 
 /// The incidents, the times and the changes, which lie behind every chart over time.
 void draw_background(Chart& chart, const Timeline& timeline, const Findings& findings) {
@@ -28,14 +50,7 @@ void draw_background(Chart& chart, const Timeline& timeline, const Findings& fin
     chart.box(left, 0, std::max(timeline.position(end) - left, least_visible_width), 1, "incident");
   }
   const std::vector<Timeline::Span>& spans = timeline.spans();
-  const std::size_t labels = std::min<std::size_t>(5, spans.size());
-  for (std::size_t label = 0; label < labels; ++label) {
-    const std::size_t span = (2 * label + 1) * spans.size() / (2 * labels);
-    const Index row = timeline.first_row() + static_cast<Index>(span) * timeline.rows_per_span();
-    chart.vertical(timeline.position(row), "grid");
-    chart.label_below(timeline.position(row),
-                      spans[span].timestamp.empty() ? concat("row ", row) : spans[span].timestamp);
-  }
+  draw_times(chart, timeline);
   for (std::size_t span = 0; span < spans.size(); ++span) {
     if (spans[span].changed) chart.vertical(middle_of(span, spans.size()), "change");
   }
@@ -49,6 +64,12 @@ Series series_of(const Timeline& timeline, Pick pick) {
   Series series;
   for (const Timeline::Span& span : timeline.spans()) series.push_back(pick(span));
   return series;
+}
+
+Range mean_score(const Timeline::Span& span) {
+  Range mean;
+  if (span.scored_rows > 0) mean.add(span.score_sum / static_cast<double>(span.scored_rows));
+  return mean;
 }
 
 Range range_of(const Series& first, const Series& second) {
@@ -83,7 +104,8 @@ std::string score_chart(const Timeline& timeline, const Findings& findings, doub
   Chart chart("The score and its threshold over time", page_width, height);
   draw_background(chart, timeline, findings);
   axis.draw(chart);
-  draw_series(chart, axis, scores, "observed");
+  if (timeline.rows_per_span() > 1) draw_series(chart, axis, scores, "spread");
+  draw_series(chart, axis, series_of(timeline, mean_score), "observed");
   draw_series(chart, axis, thresholds, "threshold");
 
   constexpr double width_of_a_number = 0.015;
@@ -111,7 +133,9 @@ std::string channel_chart(const Timeline& timeline, const Findings& findings, In
   draw_series(chart, axis, expected, "expected");
   draw_series(chart, axis, observed, "observed");
   for (std::size_t span = 0; span < observed.size(); ++span) {
-    if (trace_of(timeline.spans()[span]).outliers == 0 || observed[span].empty()) continue;
+    const Timeline::Trace trace = trace_of(timeline.spans()[span]);
+    if (trace.faulty) chart.box(share(span, observed.size()), 0, share(1, observed.size()), fault_bar_height, "fault");
+    if (trace.outliers == 0 || observed[span].empty()) continue;
     const bool above = observed[span].high - expected[span].high > expected[span].low - observed[span].low;
     chart.dot(middle_of(span, observed.size()), axis(above ? observed[span].high : observed[span].low), "outlier");
   }
@@ -139,7 +163,7 @@ std::string trouble_map(const Timeline& timeline, const Findings& findings, cons
   const std::vector<Timeline::Span>& spans = timeline.spans();
   const std::size_t spans_per_column = (spans.size() + most_columns - 1) / most_columns;
   const double height = share(1, channels.size());
-  Chart chart("Outliers and faults by channel and time", page_width,
+  Chart chart("Spikes and faults by channel and time", page_width,
               line_height * static_cast<double>(channels.size()) + Chart::margins);
   draw_background(chart, timeline, findings);
   for (std::size_t line = 0; line < channels.size(); ++line) {

@@ -15,7 +15,7 @@ std::string score_chart(const Timeline& timeline, const Findings& findings, doub
 /// The readings against the expected values, each as its range within a span.
 std::string channel_chart(const Timeline& timeline, const Findings& findings, Index channel);
 
-/// The channels that have outliers or faults, those with the most first.
+/// The channels that have spikes or faults, those with the most first.
 std::vector<Index> troubled_channels(const Timeline& timeline);
 
 /// A labelled line for each of the channels, with time across.

@@ -11,6 +11,7 @@ namespace reprocs::cli {
 namespace {
 
 constexpr std::size_t listed_changes = 10;
+constexpr std::size_t listed_rows = 5;
 constexpr std::size_t most_listed_incidents = 20;
 constexpr std::size_t most_culprits = 3;
 constexpr double least_share_of_the_first = 0.2;  // A channel with less of the blame would only distract.
@@ -154,6 +155,7 @@ TextTable changes_table(const Findings& findings) {
 TextTable worst_rows_table(const Findings& findings) {
   std::vector<Index> rows;
   for (const ScoredRow& worst : findings.summary.worst_rows) rows.push_back(worst.row);
+  rows.resize(std::min(rows.size(), listed_rows));
   TextTable table = rows_table(rows, findings.timestamps);
   table.front().emplace_back("Score");
   for (std::size_t i = 0; i < rows.size(); ++i) table[i + 1].push_back(rounded(findings.summary.worst_rows[i].score));

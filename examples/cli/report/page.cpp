@@ -36,10 +36,11 @@ path { fill: none; stroke-linecap: round; stroke-linejoin: round }
 rect { shape-rendering: crispEdges }
 .plot { fill: #f7f8fa }
 .grid { stroke: #dde2e8 }
-.incident { fill: #fbdcd7 }
+.incident { fill: #fce6e2 }
 .number { font-weight: 700; fill: #c8202f }
 .observed { color: #1f5fa8; stroke: currentColor; stroke-width: 1.2 }
 .expected { color: #e69500; stroke: currentColor; stroke-width: 1.2 }
+.spread { color: #7fa6d4 }
 .band { fill: currentColor; fill-opacity: .35; stroke-width: .8 }
 .threshold { stroke: #c8202f; stroke-width: 1.2 }
 .change { stroke: #7a3fb0; stroke-width: 1.5; stroke-dasharray: 5 4 }
@@ -78,15 +79,16 @@ std::string resolution(const Timeline& timeline) {
 }
 
 std::string score_section(const Findings& findings, const Timeline& whole) {
-  return section(
-             "Score",
-             concat("About 1 is ordinary. An incident (shaded) begins when the score stays above the red threshold.",
-                    findings.summary.events.changes > 0 ? " Dashed lines mark changes of the whole system." : "",
-                    resolution(whole))) +
-         score_chart(whole, findings, 190);
+  std::string text =
+      "About 1 is ordinary. An incident (shaded) needs the score to stay above the red threshold, or to pass it by "
+      "far.";
+  if (whole.rows_per_span() > 1)
+    text += concat(" The line is the mean of each ", whole.rows_per_span(), " rows, and the band their range.");
+  if (findings.summary.events.changes > 0) text += " Dashed lines mark changes of the whole system.";
+  return section("Score", text) + score_chart(whole, findings, 190);
 }
 
-constexpr std::string_view colours = "Readings are blue, expected values orange, and outliers red.";
+constexpr std::string_view colours = "Readings are blue, expected values orange, and spikes red.";
 
 std::string incident_sections(const Findings& findings, const Recording& recording) {
   const std::vector<const Incident*> listed = listed_incidents(findings);
@@ -97,7 +99,8 @@ std::string incident_sections(const Findings& findings, const Recording& recordi
     const bool cut = view.end_row() < incident->ended.value_or(findings.end_row);
     html += section(concat("Incident ", number, ", ", printable(period_of(findings, *incident), longest_cell)),
                     concat(cut ? "Only its start is shown. " : "", colours, resolution(view)));
-    html += element("h3", "Score") + score_chart(view, findings, 110);
+    const bool is_closer = 2 * (view.end_row() - view.first_row()) < findings.summary.rows;
+    if (is_closer) html += element("h3", "Score") + score_chart(view, findings, 110);
     for (const Reading& blamed : culprits(*incident)) {
       html += element("h3", concat(printable(channel_name(findings, blamed.channel)), ": ", percent(blamed.share),
                                    " of the blame"));
@@ -108,20 +111,21 @@ std::string incident_sections(const Findings& findings, const Recording& recordi
 }
 
 std::string channel_sections(const Findings& findings, const Timeline& whole) {
-  constexpr std::string_view title = "Outliers and faults";
+  constexpr std::string_view title = "Spikes and faults";
   std::vector<Index> channels = troubled_channels(whole);
   if (channels.empty()) return section(title, "No channel had any.");
   const std::size_t troubled = channels.size();
   channels.resize(std::min(troubled, mapped_channels));
   std::string html =
-      section(title, concat("Outliers are red, and lasting faults black. ", troubled, " of ",
+      section(title, concat("Spikes are red, and lasting faults black. ", troubled, " of ",
                             count_of(detail::count(findings.names), "channel"), " had some",
                             troubled > channels.size() ? concat("; the worst ", channels.size(), " are shown.") : "."));
   html += trouble_map(whole, findings, channels);
   html += section("The worst of them, over the whole run", concat(colours, resolution(whole)));
-  channels.resize(std::min(troubled, charted_channels));
-  for (const Index channel : channels) {
-    html += element("h3", printable(channel_name(findings, channel))) + channel_chart(whole, findings, channel);
+  const std::vector<ChannelRecord>& worst = findings.summary.worst_channels;
+  for (std::size_t i = 0; i < std::min(worst.size(), charted_channels); ++i) {
+    html += element("h3", printable(channel_name(findings, worst[i].channel)));
+    html += channel_chart(whole, findings, worst[i].channel);
   }
   return html;
 }
@@ -146,7 +150,7 @@ std::string report_page(const Findings& findings, const Recording& recording) {
     html += score_section(findings, recording.whole()) + incident_sections(findings, recording) +
             channel_sections(findings, recording.whole());
   }
-  return html + "<div class='tables'>" + titled_table("Spikes and faults", worst_channels_table(findings)) +
+  return html + "<div class='tables'>" + titled_table("Worst channels", worst_channels_table(findings)) +
          titled_table("Highest scores", worst_rows_table(findings)) +
          titled_table("Latest changes", changes_table(findings)) + "</div>\n" + model_section(findings) + "</html>\n";
 }

@@ -29,7 +29,7 @@ void Recording::add(const VectorView<double>& row, const MonitorResult<double>& 
   latest.changed = result.step.change_detected;
   latest.observed = row;
   latest.expected = result.step.low_rank;
-  latest.outliers = result.step.support;
+  latest.outliers.clear();
   whole_.add(latest);
 
   for (const Event& event : result.events) follow(event);
@@ -38,7 +38,8 @@ void Recording::add(const VectorView<double>& row, const MonitorResult<double>& 
   }
 }
 
-void Recording::finish() {
+void Recording::finish(const std::vector<Event>& last_events) {
+  for (const Event& event : last_events) follow(event);
   for (CloseUp& close_up : close_ups_) {
     if (!close_up.timeline) capture(close_up);
   }
@@ -56,6 +57,7 @@ const Timeline& Recording::around(const Incident& incident) const {
 
 void Recording::follow(const Event& event) {
   for (const Reading& reading : event.channels) {
+    if (event.type == EventType::outlier) mark_outlier(reading.channel, event.row);
     if (event.type == EventType::fault_began) faulty_since_.emplace(reading.channel, event.began);
     if (event.type == EventType::fault_ended) end_fault(reading.channel, event.began);
     if (event.type == EventType::new_normal) end_fault(reading.channel, event.row);
@@ -67,6 +69,12 @@ void Recording::follow(const Event& event) {
   if (close_ups_.size() <= charted_incidents) return;
   const auto lower = [](const CloseUp& left, const CloseUp& right) { return left.peak < right.peak; };
   close_ups_.erase(std::min_element(close_ups_.rbegin(), close_ups_.rend(), lower).base() - 1);
+}
+
+void Recording::mark_outlier(Index channel, Index row) {
+  whole_.mark_outlier(channel, row);
+  if (row < whole_.end_row() - detail::count(recent_)) return;
+  detail::at(recent_, (row - whole_.first_row()) % recent_rows_).outliers.push_back(channel);
 }
 
 void Recording::end_fault(Index channel, Index end) {

@@ -23,8 +23,8 @@ class Recording {
   explicit Recording(Index channels);
 
   void add(const VectorView<double>& row, const MonitorResult<double>& result, const std::string& timestamp);
-  /// Call it after the last row.
-  void finish();
+  /// Call it after the last row, with the events that were still held back.
+  void finish(const std::vector<Event>& last_events);
 
   [[nodiscard]] const Timeline& whole() const { return whole_; }
   /// The closest view that there is. That of a long incident may show only its start.
@@ -39,6 +39,7 @@ class Recording {
   };
 
   void follow(const Event& event);
+  void mark_outlier(Index channel, Index row);
   void end_fault(Index channel, Index end);
   /// The rows shown on either side of the incident.
   [[nodiscard]] Index margin(const CloseUp& close_up) const;

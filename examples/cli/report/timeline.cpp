@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 namespace reprocs::cli {
@@ -32,7 +33,11 @@ void Timeline::add(const ChartRow& row) {
   }
   ++rows_;
   Span& span = spans_.back();
-  if (row.score > 0) span.score.add(row.score);
+  if (row.score > 0) {
+    span.score.add(row.score);
+    span.score_sum += row.score;
+    ++span.scored_rows;
+  }
   if (row.threshold > 0 && std::isfinite(row.threshold)) span.threshold.add(row.threshold);
   span.changed = span.changed || row.changed;
   for (Index channel = 0; channel < row.observed.size(); ++channel) {
@@ -40,7 +45,12 @@ void Timeline::add(const ChartRow& row) {
     trace.observed.add(row.observed[channel]);
     if (!std::isnan(row.observed[channel])) trace.expected.add(row.expected[channel]);
   }
-  for (const Index channel : row.outliers) ++detail::at(span.channels, channel).outliers;
+  for (const Index channel : row.outliers) mark_outlier(channel, row.number);
+}
+
+void Timeline::mark_outlier(Index channel, Index row) {
+  if (row < first_row_ || row >= end_row()) return;
+  ++detail::at(detail::at(spans_, (row - first_row_) / rows_per_span_).channels, channel).outliers;
 }
 
 void Timeline::mark_fault(Index channel, Index first, Index end) {
@@ -61,6 +71,8 @@ void Timeline::merge_pairs() {
     Span merged = std::move(spans_[2 * pair]);
     const Span& later = spans_[2 * pair + 1];
     merged.score.add(later.score);
+    merged.score_sum += later.score_sum;
+    merged.scored_rows += later.scored_rows;
     merged.threshold.add(later.threshold);
     merged.changed = merged.changed || later.changed;
     for (std::size_t i = 0; i < channels_; ++i) merged.channels[i].merge(later.channels[i]);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -20,7 +19,7 @@ struct ChartRow {
   bool changed = false;
   Vector<double> observed{};
   Vector<double> expected{};
-  IndexList outliers{};
+  IndexList outliers{};  ///< As events name them, which may be some rows later.
 };
 
 /// The lowest and the highest of some values. NaN is passed over.
@@ -53,6 +52,8 @@ class Timeline {
   struct Span {
     std::string timestamp{};  ///< Of the first row.
     Range score{};
+    double score_sum = 0;
+    Index scored_rows = 0;
     Range threshold{};
     bool changed = false;
     std::vector<Trace> channels{};
@@ -63,7 +64,8 @@ class Timeline {
 
   /// Rows come in order, with none left out.
   void add(const ChartRow& row);
-  /// For rows that have been added, up to but not including `end`.
+  /// For rows that have been added. A fault lasts up to but not including `end`.
+  void mark_outlier(Index channel, Index row);
   void mark_fault(Index channel, Index first, Index end);
 
   [[nodiscard]] const std::vector<Span>& spans() const { return spans_; }

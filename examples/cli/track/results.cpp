@@ -132,7 +132,7 @@ void Results::finish(const FinalModel& model, const std::vector<Event>& last_eve
       engine_.rows()};
   if (summary_ != nullptr) summary_->write(summary_text(findings));
   if (!recording_) return;
-  recording_->finish();
+  recording_->finish(last_events);
   report_->write(report_page(findings, *recording_));
 }
 
