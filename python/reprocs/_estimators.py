@@ -168,20 +168,23 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, _Estimator):
 class AnomalyDetector(OutlierMixin, _Estimator):
     """Learns from normal rows, and then scores others as `reprocs track --state F --freeze` does.
 
-    `contamination` is the share of the fitted rows that `predict` calls anomalous. With "auto" the limit is the
-    monitor's threshold for an incident, which `sensitivity` moves.
+    `contamination` sets the score beyond which `predict` calls a row anomalous. A number is the share of the fitted
+    rows that pass it. "threshold" is the monitor's own for an incident, which `sensitivity` moves. "auto" is that
+    threshold, moved as far as it takes for 0.1% to 1% of the fitted rows to pass it.
     """
 
     offset_: float
 
-    def __init__(self, *, contamination: float | Literal["auto"] = 0.01, sensitivity: float | None = None) -> None:
+    def __init__(
+        self, *, contamination: float | Literal["auto", "threshold"] = "auto", sensitivity: float | None = None
+    ) -> None:
         self.contamination = contamination
         self.sensitivity = sensitivity
 
     def fit(self, X: Table, y: object = None) -> Self:
         share = self.contamination
-        if share != "auto" and (isinstance(share, str) or not 0 < share <= 0.5):
-            raise ValueError(f"contamination is {share!r}, but must be 'auto', or above 0 and at most 0.5")
+        if share not in ("auto", "threshold") and (isinstance(share, str) or not 0 < share <= 0.5):
+            raise ValueError(f"contamination is {share!r}, but must be 'auto', 'threshold' or in (0, 0.5]")
         with self._unchanged_on_error():
             rows = self._rows(X, reset=True)
             self._monitor = new_monitor(rows, {"sensitivity": self.sensitivity}, fills=False)
@@ -189,10 +192,14 @@ class AnomalyDetector(OutlierMixin, _Estimator):
             self._monitor.finish()
             self._monitor.freeze(True)
             self._monitor.start_over()
-            if share == "auto":
-                self.offset_ = -float(self._judge(rows[-1:])[1, 0])
+            scores, thresholds = self._judge(rows)
+            if share == "threshold":
+                limit = thresholds[0]
+            elif share == "auto":
+                limit = np.clip(thresholds[0], *np.quantile(scores, [0.99, 0.999]))
             else:
-                self.offset_ = float(np.quantile(-self._judge(rows)[0], share))
+                limit = np.quantile(scores, 1 - share)
+            self.offset_ = -float(limit)
         return self
 
     def score_samples(self, X: Table) -> Array:

@@ -65,8 +65,9 @@ def test_imputer_fills_even_a_single_later_row(plant):
     assert filled.loc[plant.frame.index[609], "pump11"] == pytest.approx(plant.truth[609, 11], abs=5 * plant.noise)
 
 
-def test_anomaly_detector_tells_a_fault_from_normal_rows(plant):
-    labels = reprocs.AnomalyDetector().fit(plant.rows[:390]).predict(plant.rows[420:])
+@pytest.mark.parametrize("contamination", ["auto", "threshold"])
+def test_anomaly_detector_tells_a_fault_from_normal_rows(plant, contamination):
+    labels = reprocs.AnomalyDetector(contamination=contamination).fit(plant.rows[:390]).predict(plant.rows[420:])
     assert (labels[85:140] == -1).all()
     assert np.mean(np.r_[labels[:80], labels[220:]] == 1) > 0.9
 
