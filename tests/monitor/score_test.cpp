@@ -47,7 +47,7 @@ TEST(TheScore, NoticesTheFirstMoveOfAConstantChannel) {
   table.row(2).setConstant(7);
   table(2, 500) = 6.999;
   const Vector<double> score = scores(untracked(table));
-  EXPECT_EQ(score[500], score.tail(400).maxCoeff());
+  EXPECT_GT(score[500], 3 * score.segment(100, 400).maxCoeff());
 }
 
 TEST(TheScore, DoesNotTakeGapsOrALateChannelForAnomalies) {

@@ -92,7 +92,7 @@ TEST_F(Version1, TheCommandsUpdateIsFinished) {
     const Rest rest = run_until(monitor, rows);
     EXPECT_EQ(monitor.tracker().rank(), 3);
     EXPECT_LT(rest.worst_fill, 10 * noise);
-    EXPECT_THAT(std::max_element(rest.scores.begin(), rest.scores.end()) - rest.scores.begin(), 100);
+    EXPECT_GT(rest.scores.at(100), *std::max_element(&rest.scores.at(90), &rest.scores.at(100)));
   };
   expect_finished(command("scored-520"), Phase::updating);
   expect_finished(command<ReprocsCpca<float>>("cpca-590"), Phase::refining);

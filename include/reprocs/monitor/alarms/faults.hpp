@@ -87,7 +87,8 @@ class Faults {
       }
       if (ageing && ++fault.age >= patience_ && fault.announced) fault.accepted = true;
     }
-    if (!ripe_.empty()) confirm(now, events);
+    // Among very many channels some suspect ripens at every row, and they are cheaper to try together.
+    if (!ripe_.empty() && (channels() <= Correlation::widest_dense || now.row.row % lasting == 0)) confirm(now, events);
     std::erase_if(faults_, [](const Fault& fault) { return fault.suspected() && fault.bad_rows <= 0; });
   }
 
@@ -143,8 +144,15 @@ class Faults {
   void suspect(const Judgement& now) {
     const Index listed = count(faults_);
     Index next = 0;
-    for (Index i = 0; i < channels(); ++i) {
-      if (excess(now, i) < 1 && !stillness_.stuck(i)) continue;
+    suspects_ = stillness_.stuck_channels();
+    const Values& sigmas = now.residuals.sigmas();
+    if (trained_) for_each_above(sigmas.abs(), bar_, [this](Index i) { suspects_.push_back(i); });
+    for (const Index i : now.row.outliers) {
+      if (flag_excess(now, i) >= 1) suspects_.push_back(i);
+    }
+    std::sort(suspects_.begin(), suspects_.end());
+    suspects_.erase(std::unique(suspects_.begin(), suspects_.end()), suspects_.end());
+    for (const Index i : suspects_) {
       while (next < listed && at(faults_, next).channel < i) ++next;
       if (next == listed || at(faults_, next).channel != i) faults_.push_back({.channel = i, .began = now.row.row});
     }
@@ -218,6 +226,7 @@ class Faults {
   bool hold_ = true;
 
   bool trained_ = false;  // Scratch, from here on.
+  IndexList suspects_;
   IndexList ripe_;
   Standouts standouts_;
 };

@@ -124,7 +124,7 @@ class Incidents {
   }
 
  private:
-  static constexpr double evidence_to_open = 2;
+  static constexpr double evidence_to_open = 1.8;
   static constexpr Index rows_to_close = 30;
   static constexpr double jump_sigmas = 5;
 

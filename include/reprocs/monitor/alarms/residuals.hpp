@@ -19,34 +19,39 @@ inline constexpr double most_sigmas = 1e9;
 class ResidualScale {
  public:
   ResidualScale() = default;
-  explicit ResidualScale(Index channels) : variance_(Values::Ones(channels)) {}
+  explicit ResidualScale(Index channels) : variance_(Values::Ones(channels)) { invert(); }
 
   [[nodiscard]] Index channels() const { return variance_.size(); }
   /// Of the row last read, and signed.
   [[nodiscard]] const Values& sigmas() const { return sigmas_; }
   [[nodiscard]] double sigmas(Index channel, double residual) const {
-    return std::min(std::abs(residual) / std::sqrt(variance_[channel] + least_variance), most_sigmas);
+    return std::min(std::abs(residual) * inverse_[channel], most_sigmas);
   }
 
-  void read(const StandardRow& row) { sigmas_ = row.residuals / (variance_ + least_variance).sqrt(); }
+  void read(const StandardRow& row) { sigmas_ = row.residuals * inverse_; }
 
   /// A constant channel's scale waits for it to have a spread.
   void learn(const StandardRow& row, const IndexList& distrusted, double rate) {
     change_ = rate * (row.residuals.square().min(square(clip) * (variance_ + least_variance)) - variance_);
     for (const Index channel : distrusted) change_[channel] = 0;
-    variance_ += change_ * row.residuals.abs().sign();
+    in_runs(channels(), [&](Index i) { variance_[i] += row.residuals[i] != 0 ? change_[i] : 0; });
+    invert();
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
     archive("variance", variance_);
+    if constexpr (Archive::loading) invert();
   }
 
  private:
   static constexpr double clip = 4;
   static constexpr double least_variance = 2.5e-5;  // The ridge leaves residuals this large in exact data.
 
+  void invert() { inverse_ = (variance_ + least_variance).sqrt().inverse(); }
+
   Values variance_;
+  Values inverse_;  // Of the scale.
 
   Values sigmas_;  // Scratch, from here on.
   Values change_;

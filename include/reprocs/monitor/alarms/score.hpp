@@ -67,19 +67,19 @@ class Score {
   }
 
  private:
-  // The score is a weighted geometric mean. The innovation's weight is the largest because it varies least.
-  static constexpr double level_weight = 0.15;
-  static constexpr double shift_weight = 0.25;
+  // The score is a weighted geometric mean. The innovation has the rest of the weight.
+  static constexpr double level_weight = 0.25;
+  static constexpr double shift_weight = 0.2;
   static constexpr double quiet = 0.01;  // Keeps the logarithms finite when nothing moves.
-  static constexpr double smoothing = 0.25;
+  static constexpr double smoothing = 0.3;
 
   // A slight rise that lasts counts for more than one that passes. Large rises are capped, or they would leave a trail.
   static constexpr double lasting_smoothing = 0.02;
   static constexpr double lasting_weight = 0.67;
-  static constexpr double most_lasting = 0.5;
+  static constexpr double most_lasting = 1;
 
   // Each of the standouts sets a floor under the score, which is 1 at these sizes.
-  static constexpr double harmless_jump = 6;
+  static constexpr double harmless_jump = 8;
   static constexpr double harmless_swing = 3;
   static constexpr double swing_power = 0.7;
 

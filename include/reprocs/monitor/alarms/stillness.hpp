@@ -1,9 +1,8 @@
 #pragma once
 
-#include <vector>
-
 #include <reprocs/core/types.hpp>
 #include <reprocs/monitor/evidence.hpp>
+#include <reprocs/monitor/model/sparse_scan.hpp>
 
 namespace reprocs::detail {
 
@@ -24,17 +23,30 @@ class Stillness {
            (longest_[channel] == 0 || last_[channel] != rest_[channel]);
   }
 
+  /// Of the row last pushed.
+  [[nodiscard]] const IndexList& stuck_channels() const { return stuck_; }
+
   void push(const Evidence& row) {
-    for (Index i = 0; i < channels(); ++i) {
-      if (!row.observed(i)) continue;
-      if (row.values[i] == last_[i]) {
-        if (++repeats_[i] == 1) since_[i] = real(row.row);
-        continue;
-      }
-      if (!row.frozen) learn_move(i);
-      repeats_[i] = 0;
-      last_[i] = row.values[i];
+    moved_.resize(channels());
+    in_runs(channels(), [&](Index i) { moved_[i] = row.values[i] != last_[i] ? 1 : 0; });
+    for (const Index i : row.missing) moved_[i] = 0;
+    if (!row.frozen) {
+      for_each_above(moved_ * repeats_ - longest_, 0, [this](Index i) { set_record(i); });
+      moves_ += moved_;
     }
+    const double number = real(row.row);
+    in_runs(channels(), [&](Index i) { since_[i] = repeats_[i] > 0 ? since_[i] : number; });
+    repeats_ = (1 - moved_) * (repeats_ + 1);
+    values_ = row.values;
+    for (const Index i : row.missing) {
+      --repeats_[i];
+      values_[i] = last_[i];
+    }
+    last_.swap(values_);
+    stuck_.clear();
+    for_each_above(repeats_ - longer * longest_, least_repeats - 1, [this](Index i) {
+      if (stuck(i)) stuck_.push_back(i);
+    });
   }
 
   void start_over() { repeats_.setZero(); }
@@ -59,12 +71,9 @@ class Stillness {
   static constexpr double least_moves = 64;  // Until then, too little is known of how the channel rests.
 
   /// A rest that was announced as a fault raises the record by only a step, so that the next one is announced too.
-  void learn_move(Index channel) {
-    if (repeats_[channel] > longest_[channel]) {
-      longest_[channel] = stuck(channel) ? 2 * longest_[channel] + 1 : repeats_[channel];
-      rest_[channel] = last_[channel];
-    }
-    ++moves_[channel];
+  void set_record(Index channel) {
+    longest_[channel] = stuck(channel) ? 2 * longest_[channel] + 1 : repeats_[channel];
+    rest_[channel] = last_[channel];
   }
 
   Values last_;
@@ -73,6 +82,10 @@ class Stillness {
   Values moves_;
   Values longest_;  // The most repeats before a move.
   Values rest_;     // The value then.
+
+  Values moved_;  // Scratch, from here on.
+  Values values_;
+  IndexList stuck_;
 };
 
 }  // namespace reprocs::detail

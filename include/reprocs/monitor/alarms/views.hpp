@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 
 #include <reprocs/core/types.hpp>
 #include <reprocs/monitor/model/level_model.hpp>
@@ -44,8 +43,10 @@ class Views {
  public:
   Views() = default;
   explicit Views(Index channels)
-      : dynamics_{Values::Ones(channels), Values::Ones(channels), Values::Zero(channels), Values::Zero(channels)} {
+      : dynamics_{Values::Ones(channels), Values::Ones(channels), Values::Zero(channels), Values::Zero(channels)},
+        learned_(dynamics_) {
     start_over();
+    derive();
   }
 
   [[nodiscard]] Index channels() const { return dynamics_.shift_variance.size(); }
@@ -56,7 +57,7 @@ class Views {
 
   /// Some channel must be judged.
   Distances read(const Evidence& raw, const StandardRow& row, const LevelModel& level) {
-    read_shift(row, level.precision());
+    read_shift(row);
     read_innovation(raw, row, level);
     const double judged = real(channels() - count(row.gaps));
     const double pairs = paired_.sum();
@@ -69,30 +70,31 @@ class Views {
 
   /// Learns from the row last read. The variances are hardly clipped, so a channel that bursts comes to count for less.
   void learn(const StandardRow& row, double rate) {
-    Dynamics& learned = trial_ ? *trial_ : dynamics_;
     // One wild reading bends every channel's residual, so such a row counts for little.
     const double shift_rate = rate * square(wild_level / std::max(level_, wild_level));
-    learned.shift_variance += shift_rate * row.judged * (shift_.square() - learned.shift_variance);
+    learned_.shift_variance += shift_rate * row.judged * (shift_.square() - learned_.shift_variance);
     const auto follow = [&](Values& mean, const auto& sample) { mean += rate * paired_ * (sample - mean); };
-    follow(learned.innovation_variance, innovations_.square().min(square(Covariance::clip)));
-    lagged_ = lagged_.min(Covariance::clip).max(-Covariance::clip);
-    follow(learned.lag_product, lagged_ * row.values.min(Covariance::clip).max(-Covariance::clip));
-    follow(learned.lag_square, lagged_.square());
+    follow(learned_.innovation_variance, innovations_.square().min(square(clip)));
+    lagged_ = lagged_.min(clip).max(-clip);
+    follow(learned_.lag_product, lagged_ * row.values.min(clip).max(-clip));
+    follow(learned_.lag_square, lagged_.square());
   }
 
-  void begin_trial() { trial_ = dynamics_; }
+  /// Judges by what has been learned from now on.
+  void adopt() {
+    dynamics_ = learned_;
+    derive();
+  }
 
   /// What recurs becomes ordinary in a few steps, while one incident, however wild, cannot blind a channel.
-  void end_trial(bool keep) {
-    if (trial_ && keep) {
-      trial_->shift_variance =
-          trial_->shift_variance.min(most_growth * (dynamics_.shift_variance + least_shift_variance));
-      trial_->innovation_variance =
-          trial_->innovation_variance.min(most_growth * (dynamics_.innovation_variance + least_innovation_variance));
-      dynamics_ = *trial_;
-    }
-    trial_.reset();
+  void limit_growth() {
+    learned_.shift_variance =
+        learned_.shift_variance.min(most_growth * (dynamics_.shift_variance + least_shift_variance));
+    learned_.innovation_variance =
+        learned_.innovation_variance.min(most_growth * (dynamics_.innovation_variance + least_innovation_variance));
   }
+
+  void unlearn() { learned_ = dynamics_; }
 
   void start_over() {
     shift_.setZero(channels());
@@ -103,14 +105,15 @@ class Views {
   template <class Archive>
   void serialize(Archive& archive) {
     archive("dynamics", dynamics_);
-    archive("trial", trial_);
+    archive("learned", learned_);
     archive("shift", shift_);
     archive("last_raw", last_raw_);
     archive("last_judged", last_judged_);
     const Index size = channels();
-    archive.expect(dynamics_.has_size(size) && (!trial_ || trial_->has_size(size)) && shift_.size() == size &&
+    archive.expect(dynamics_.has_size(size) && learned_.has_size(size) && shift_.size() == size &&
                        last_raw_.size() == size && last_judged_.size() == size,
                    "the channels' dynamics");
+    if constexpr (Archive::loading) derive();
   }
 
  private:
@@ -118,42 +121,51 @@ class Views {
   /// How many of its own deviations a shift may exceed the present residual by.
   static constexpr double shift_slack = 6;
   /// Floors, so that a channel that has hardly moved does not drown the rest when it does.
-  static constexpr double least_shift_variance = 1e-4;
+  static constexpr double least_shift_variance = 1e-5;
   static constexpr double least_innovation_variance = 1e-3;
+  static constexpr double clip = 100;  // In standard deviations.
   static constexpr double wild_level = 20;
-  static constexpr double most_growth = 4;
+  static constexpr double most_growth = 10;
 
-  void read_shift(const StandardRow& row, const Precision& precision) {
-    // The floor is relative to the variance that the model allows the residual.
-    scale_ = (dynamics_.shift_variance + least_shift_variance / precision.diagonal()).sqrt();
-    shift_ += shift_smoothing * (row.residuals - shift_);
-    // Unbounded, the average would go on showing a spike or a fault long after it had gone.
-    const auto bound = row.residuals.abs() + shift_slack * scale_;
-    shift_ = shift_.min(bound).max(-bound);
-    shift_sigmas_ = row.judged * shift_ / scale_;
+  void derive() {
+    shift_scale_ = (dynamics_.shift_variance + least_shift_variance).sqrt();
+    inverse_shift_scale_ = shift_scale_.inverse();
+    inverse_innovation_scale_ = (dynamics_.innovation_variance + least_innovation_variance).sqrt().inverse();
+    // A channel that has never varied is expected to stay where it is.
+    slope_ = (dynamics_.lag_product + least_innovation_variance) / (dynamics_.lag_square + least_innovation_variance);
   }
 
-  /// Each channel is regressed on its own last value. One that has never varied is expected to stay where it is.
+  void read_shift(const StandardRow& row) {
+    shift_ += shift_smoothing * (row.residuals - shift_);
+    // Unbounded, the average would go on showing a spike or a fault long after it had gone.
+    const auto bound = row.residuals.abs() + shift_slack * shift_scale_;
+    shift_ = shift_.min(bound).max(-bound);
+    shift_sigmas_ = row.judged * shift_ * inverse_shift_scale_;
+  }
+
+  /// Each channel is regressed on its own last value.
   void read_innovation(const Evidence& raw, const StandardRow& row, const LevelModel& level) {
     paired_ = row.judged * last_judged_;
     level.standardize(last_raw_, lagged_);
-    const auto slope =
-        (dynamics_.lag_product + least_innovation_variance) / (dynamics_.lag_square + least_innovation_variance);
-    innovations_ = paired_ * (row.values - slope * lagged_);
-    innovation_sigmas_ = innovations_ / (dynamics_.innovation_variance + least_innovation_variance).sqrt();
+    innovations_ = paired_ * (row.values - slope_ * lagged_);
+    innovation_sigmas_ = innovations_ * inverse_innovation_scale_;
     last_raw_ = raw.values;
     for (const Index channel : raw.outliers) last_raw_[channel] = raw.fit[channel];  // Or a spike would count twice.
     last_judged_ = row.judged;
   }
 
   Dynamics dynamics_;
-  std::optional<Dynamics> trial_;  // What an open incident would make of them.
+  Dynamics learned_;  // Since they were last adopted.
   Values shift_;
   Values last_raw_;
   Values last_judged_;
 
+  Values shift_scale_;  // These four follow from `dynamics_`.
+  Values inverse_shift_scale_;
+  Values inverse_innovation_scale_;
+  Values slope_;
+
   double level_ = 0;  // Scratch, from here on.
-  Values scale_;
   Values shift_sigmas_;
   Values paired_;  // 1 where this row and the last are both judged.
   Values lagged_;

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <iterator>
 #include <limits>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include <reprocs/core/random.hpp>
 #include <reprocs/core/types.hpp>
 #include <reprocs/monitor/alarms/event_queue.hpp>
 #include <reprocs/monitor/alarms/faults.hpp>
@@ -80,6 +82,7 @@ class Watch {
     archive("events", events_);
     archive("experience", experience_);
     archive("trial_rows", trial_rows_);
+    archive("lag", lag_);
     const Index size = channels();
     archive.expect(views_.channels() == size && residuals_.channels() == size && misfits_.channels() == size &&
                        incidents_.channels() == size && faults_.channels() == size && events_.within(size),
@@ -91,6 +94,8 @@ class Watch {
   /// The scored rows before an incident can open, unless there are to be no more.
   static constexpr double training_rows = 150;
   static constexpr double longest_brief_incident = 250;
+  static constexpr double lag_share = 0.1;
+  static constexpr double longest_lag = 64;
   /// While the score stays high past the patience, the past fades by this many e-folds in each further patience.
   static constexpr double fading = 2;
   /// A channel is unpredicted if the others leave more than this share of its variance.
@@ -105,6 +110,14 @@ class Watch {
     return 1 / (2 + std::min(experience_, training_rows) / 3 + std::max(experience_ - training_rows, 0.0));
   }
 
+  /// Learning is most of a wide table's cost, and its few factors need fewer rows than a whole covariance. The rows are
+  /// drawn at random, as a stride could fall in with a season.
+  [[nodiscard]] double sampled_share() const {
+    constexpr double least_share = 0.25;
+    if (channels() <= Correlation::widest_dense) return 1;
+    return std::clamp(training_rows / (experience_ + 1), least_share, 1.0);
+  }
+
   void judge(const Judgement& now) {
     score_.read(views_.read(now.row, standard_, level_), faults_.standouts());
     if (!alert(now.row)) return;
@@ -114,24 +127,32 @@ class Watch {
     if (!incidents_.open()) return end_trial(brief() && !now.row.frozen);
     if (now.row.frozen) return;
     level_.begin_trial();
-    views_.begin_trial();
   }
 
   void end_trial(bool keep) {
+    if (!level_.on_trial()) return;
     level_.end_trial(keep);
-    views_.end_trial(keep);
+    if (keep) {
+      views_.limit_growth();
+    } else {
+      views_.unlearn();
+    }
+    lag_ = longest_lag;
     trial_rows_ = 0;
   }
 
   void learn(const Evidence& row, bool judged) {
-    sort_channels(row);
-    misfits_.learn(row, faulty_);
-    if (judged) learn_scales();
-    level_.learn(row, standard_, distrusted_);
+    if (judged && !level_.on_trial()) {
+      experience_ = std::min(experience_ + 1, training_rows + memory_);
+      score_.learn(learning_rate());
+    }
+    const double share = sampled_share();
+    if (Random(static_cast<std::uint64_t>(row.row)).uniform() < share) learn_channels(row, judged, 1 / share);
+    if (!level_.on_trial()) adopt_when_due();
     if (!judged || !incidents_.open()) return;
     if (!level_.on_trial()) return fade();
     if (++trial_rows_ < patience_) return;
-    views_.end_trial(false);  // The new rows' shifts were measured from a level that has now moved.
+    views_.unlearn();  // The new rows' shifts were measured from a level that has now moved.
     end_trial(true);
     faults_.accept_all();
   }
@@ -158,13 +179,22 @@ class Watch {
     }
   }
 
-  void learn_scales() {
-    if (!level_.on_trial()) {
-      experience_ = std::min(experience_ + 1, training_rows + memory_);
-      residuals_.learn(standard_, distrusted_, learning_rate());
-      score_.learn(learning_rate());
-    }
-    views_.learn(standard_, learning_rate());
+  /// The row stands for this many `rows`.
+  void learn_channels(const Evidence& row, bool judged, double rows) {
+    sort_channels(row);
+    misfits_.learn(row, faulty_);
+    if (judged && !level_.on_trial()) residuals_.learn(standard_, distrusted_, rows * learning_rate());
+    if (judged) views_.learn(standard_, rows * learning_rate());
+    level_.learn(row, standard_, distrusted_, rows);
+  }
+
+  /// Rows are judged by a slightly older past, or a rise that comes gradually would become ordinary on its way up.
+  void adopt_when_due() {
+    const bool rising = !incidents_.open() && score_.value() > score_.threshold();
+    if (++lag_ < std::min(lag_share * experience_, longest_lag) || (rising && experience_ >= training_rows)) return;
+    level_.adopt();
+    views_.adopt();
+    lag_ = 0;
   }
 
   void fade() {
@@ -187,6 +217,7 @@ class Watch {
   Index delay_ = 0;
   double experience_ = 0;  // The rows that the scales stand on.
   double trial_rows_ = 0;
+  double lag_ = 0;  // The rows learned since the last were adopted.
 
   StandardRow standard_;  // Scratch, from here on.
   IndexList faulty_;

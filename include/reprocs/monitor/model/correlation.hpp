@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include <reprocs/core/types.hpp>
 #include <reprocs/linalg/orthonormalize.hpp>
 #include <reprocs/linalg/products.hpp>
@@ -9,6 +11,20 @@ namespace reprocs::detail {
 
 /// One number per channel.
 using Values = Eigen::ArrayXd;
+
+/// sum += rowsᵀ rows, for a symmetric `sum`. Only the panels of one triangle are multiplied, and of `lower` triangular
+/// rows only the part that is not zero.
+inline void add_gram(const Matrix<double>& rows, Matrix<double>& sum, bool lower = false) {
+  constexpr Index panel = 48;
+  const Index size = sum.rows();
+  for (Index first = 0; first < size; first += panel) {
+    const Index width = std::min(panel, size - first);
+    const auto part = rows.bottomRows(rows.rows() - (lower ? first : 0));
+    sum.block(0, first, first + width, width) +=
+        Small::inner(part.leftCols(first + width), part.middleCols(first, width));
+    sum.block(first, 0, width, first) = sum.block(0, first, first, width).transpose().eval();
+  }
+}
 
 /// How channels move together. The diagonal is taken to be 1, whatever is stored there.
 /// The weak directions matter, so the whole matrix is kept while that is cheap. A wider table keeps F, where F Fᵀ holds
@@ -35,7 +51,7 @@ class Correlation {
   /// Adds columns · columnsᵀ.
   void add(const MatrixView<double>& columns) {
     if (dense()) {
-      Small::add_product(columns, Matrix<double>(columns.transpose()), 1, matrix_);
+      add_gram(Matrix<double>(columns.transpose()), matrix_);
     } else {
       add_to_factors(columns);
     }

@@ -183,8 +183,10 @@ class Covariance {
   /// batch lies beyond the clip. Then it is the size of those moves.
   [[nodiscard]] Values units() const {
     Values beyond = Values::Zero(channels());
-    for (Index t = 0; t < filled_; ++t)
-      beyond += ((batch_.col(t).array() - mean_).abs() - clip * spread_).sign().max(0);
+    const Values limit = clip * spread_;
+    for (Index t = 0; t < filled_; ++t) {
+      in_runs(channels(), [&](Index i) { beyond[i] += std::abs(batch_(i, t) - mean_[i]) > limit[i] ? 1 : 0; });
+    }
     Values result = spread_;
     for (Index i = 0; i < channels(); ++i) {
       if (beyond[i] <= (spread_[i] > 0 ? real(filled_) / 2 : 0)) continue;

@@ -9,6 +9,7 @@
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/model/covariance.hpp>
 #include <reprocs/monitor/model/precision.hpp>
+#include <reprocs/monitor/model/sparse_scan.hpp>
 
 namespace reprocs::detail {
 
@@ -49,17 +50,16 @@ class LevelModel {
     for (const Index i : row.missing) out.judged[i] = 0;
     for (const Index i : ignored) out.judged[i] = 0;
     out.gaps.clear();
-    for (Index i = 0; i < channels(); ++i) {
-      if (out.judged[i] == 0) out.gaps.push_back(i);
-    }
+    for_each_above(1 - out.judged, 0, [&out](Index i) { out.gaps.push_back(i); });
     precision_.complete(out.gaps, out.values);
     precision_.residuals(out.values, out.residuals);
     for (const Index i : out.gaps) out.residuals[i] = 0;
     out.distance = std::max((out.values * out.residuals * precision_.diagonal()).sum(), 0.0);
   }
 
-  /// Learns the row, with predictions in place of the `distrusted` channels, which include its gaps.
-  void learn(const Evidence& row, const StandardRow& standard, const IndexList& distrusted) {
+  /// Learns the row, with predictions in place of the `distrusted` channels, which include its gaps. It stands for
+  /// this many `rows`.
+  void learn(const Evidence& row, const StandardRow& standard, const IndexList& distrusted, double rows) {
     taught_ = row.values;
     variances_.resize(count(distrusted));
     for (Index j = 0; j < count(distrusted); ++j) {
@@ -70,8 +70,13 @@ class LevelModel {
       variances_[j] = std::max(1 / precision_.diagonal()[i] - ridge, 0.0) * spread * spread;
     }
     // A row with many gaps says little about how channels move together.
-    const double weight = square(1 - real(count(distrusted)) / real(channels()));
-    if (covariance_.add(taught_, distrusted, variances_, weight) && !on_trial()) refit();
+    const double weight = rows * square(1 - real(count(distrusted)) / real(channels()));
+    stale_ = covariance_.add(taught_, distrusted, variances_, weight) || stale_;
+  }
+
+  /// Judges by what has been learned from now on.
+  void adopt() {
+    if (stale_) refit();
   }
 
   void forget(double kept) { covariance_.forget(kept); }
@@ -80,10 +85,8 @@ class LevelModel {
 
   void end_trial(bool keep) {
     if (!on_trial()) return;
-    const bool changed = keep && covariance_.revision() != before_trial_->revision();
     if (!keep) covariance_ = std::move(*before_trial_);
     before_trial_.reset();
-    if (changed) refit();
   }
 
   template <class Archive>
@@ -92,6 +95,7 @@ class LevelModel {
     archive("before_trial", before_trial_);
     archive("precision", precision_);
     archive("known", known_);
+    archive("stale", stale_);
     archive.expect(!on_trial() || before_trial_->channels() == channels(), "the level model");
     if (precision_.channels() == 0) refit();  // The state leaves it to be worked out.
     archive.expect(precision_.channels() == channels() && known_.size() == channels(), "the level model");
@@ -104,7 +108,7 @@ class LevelModel {
   /// What the first move of a constant channel counts for, in standard deviations.
   static constexpr double first_move = 20;
   /// Directions weaker than this are too poorly measured, and too easily disturbed, to count in full.
-  static constexpr double ridge = 0.02;
+  static constexpr double ridge = 0.01;
   /// A channel that joins late is judged once it has this many readings, or a quarter as many as any other.
   static constexpr double enough_readings = 128;
 
@@ -114,6 +118,7 @@ class LevelModel {
     known_ = (counts >= std::clamp(counts.maxCoeff() / 4, real(Covariance::first_batch) / 2, enough_readings))
                  .cast<double>();
     list_constants();
+    stale_ = false;
   }
 
   void list_constants() {
@@ -125,9 +130,10 @@ class LevelModel {
 
   Covariance covariance_;
   std::optional<Covariance> before_trial_;
-  Precision precision_;  // Of the covariance at the last whole batch before any trial.
+  Precision precision_;  // Of the covariance when it was last adopted.
   Values known_;         // 1 for a channel that had enough readings then.
   IndexList constants_;
+  bool stale_ = false;  // A whole batch has been learned since.
 
   Values taught_;  // Scratch, from here on.
   Values variances_;

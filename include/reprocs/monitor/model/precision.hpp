@@ -130,7 +130,8 @@ class Precision {
   void invert_dense(Matrix<double> correlation) {
     correlation.diagonal().setConstant(1 + ridge_);
     const Matrix<double> root = inverse_root(std::move(correlation));
-    matrix_ = Small::inner(root, root);
+    matrix_.setZero(channels(), channels());
+    add_gram(root, matrix_, true);
     diagonal_ = matrix_.diagonal();
   }
 
