@@ -124,7 +124,7 @@ inline void add_scorer(const Fields& scorer, const GroupedLevels& levels, Fields
   dynamics.set("shift_variance", Vector<double>(shift_share * levels.unexplained())).set("lag_square", ones);
   watch.set("views", Fields().set("dynamics", dynamics).set("learned", dynamics))
       .set("residuals", Fields().set("variance", levels.unexplained()));
-  watch.set("score", Fields().set("usual", Vector<double>(Eigen::Vector3d(usual_size, 1, usual_size))));
+  watch.set("score", Fields().set("usual", Vector<double>{{usual_size, 1, usual_size}}));
   watch.set("experience", std::min(weight, training_rows));
 }
 
