@@ -10,7 +10,7 @@ Plane planes_of(const cv::Mat& frame) {
   Resampler resampler;
   resampler.load(FrameFormat(frame, VideoOptions{}.max_cells), frame);
   Plane planes;
-  resampler.sample({}, 255, planes);
+  resampler.sample({}, planes);
   return planes;
 }
 

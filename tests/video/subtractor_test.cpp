@@ -9,7 +9,6 @@
 namespace reprocs::video::testing {
 
 using Subtractor = Filming;
-using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
@@ -112,9 +111,7 @@ TEST_F(Subtractor, RefusesBadFramesAndStaysAsItWas) {
   EXPECT_THROW(show(cv::Mat(std::vector{64, 64, 3}, CV_8U)), InvalidInput);
   show(5);
   const std::string before = saved_bytes(subtractor);
-  EXPECT_THAT([&] { show(cv::Mat::zeros(64, 48, CV_8UC3)); },
-              ThrowsMessage<InvalidInput>(AllOf(HasSubstr("48x64"), HasSubstr("160x120"))));
-  EXPECT_THAT([&] { show(cv::Mat::zeros(120, 160, CV_8UC1)); }, ThrowsMessage<InvalidInput>(HasSubstr("CV_8UC1")));
+  EXPECT_THAT([&] { show(cv::Mat::zeros(120, 160, CV_8UC2)); }, ThrowsMessage<InvalidInput>(HasSubstr("CV_8UC2")));
   EXPECT_THROW(show(cv::Mat(), 1), InvalidInput);
   EXPECT_THROW(show(stage.film(), std::numeric_limits<double>::quiet_NaN()), InvalidOption);
   EXPECT_THROW(subtractor.set_ignore_mask(cv::Mat::zeros(64, 64, CV_8U)), InvalidInput);
@@ -163,7 +160,7 @@ TEST_F(Subtractor, AHighRateAbsorbsAStillObjectSooner) {
 
 TEST_F(Subtractor, SensitivityDecidesOnAFaintObject) {
   stage.backdrop = cv::Scalar::all(100);
-  box.colour = cv::Scalar::all(116);
+  box.colour = cv::Scalar::all(102);
   show(60);
   EXPECT_EQ(cv::countNonZero(show(1, {box}, 0)), 0);
   subtractor.set_sensitivity(2.5);
@@ -204,7 +201,7 @@ TEST_F(Subtractor, KnownForegroundIsMarkedAndNeverLearned) {
 }
 
 TEST_F(Subtractor, ALoadedModelContinuesBitForBit) {
-  subtractor = BackgroundSubtractor({.sensitivity = 1.2, .hold = 25, .rank = 3});
+  subtractor = BackgroundSubtractor({.sensitivity = 1.2, .hold = 25, .rank = 3, .max_cells = 1200});
   subtractor.set_ignore_mask(cv::Mat::eye(stage.backdrop.size(), CV_8U));
   BackgroundSubtractor resumed;
   cv::Mat mask;

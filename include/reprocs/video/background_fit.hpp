@@ -5,16 +5,9 @@
 #include <vector>
 
 #include <reprocs/linalg/small_cholesky.hpp>
-#include <reprocs/video/scene.hpp>
+#include <reprocs/video/survey.hpp>
 
 namespace reprocs::video {
-
-/// A typical value that, unlike the median, holds while an object covers most of the frame. It reorders the values.
-inline float lower_third(std::vector<float>& values) {
-  const auto third = values.begin() + detail::count(values) / 3;
-  std::nth_element(values.begin(), third, values.end());
-  return *third;
-}
 
 /// Finds a frame's background by reweighted least squares on about 1,500 cells, whatever the frame's size.
 class BackgroundFit {
@@ -23,20 +16,19 @@ class BackgroundFit {
     const Index terms = model.rank() + fixed_terms;
     if (terms == solution_.size() && model.grid == grid_) return;
     grid_ = model.grid;
-    samples_.clear();
-    grid_.sample(sampled_packs, [this](Index cell) { samples_.push_back(cell); });
-    misfits_.resize(detail::count(samples_) * pack_size);
     solution_.resize(terms);
     sums_.resize(pack_size, terms * (terms + 3) / 2);
     cholesky_ = detail::SmallCholesky<double>(terms);
   }
 
   /// `seen` is 0 at the frame's gaps, and 1 elsewhere.
-  void fit(const SceneModel& model, const float* frame, const Plane& seen) {
+  void fit(const SceneModel& model, const float* frame, const Plane& seen, const Survey& survey) {
+    misfits_.resize(detail::count(survey.samples()) * pack_size);
     solution_.setZero();
     for (int round = 0; round < rounds; ++round) {
-      measure_misfits(model, frame, seen, round == 0);
-      sum_normal_equations(model, frame, seen);
+      measure_misfits(model, frame, seen, survey, round == 0);
+      misfit_ = misfit_scale(seen, survey);
+      sum_normal_equations(model, frame, seen, survey);
       solve(model);
     }
   }
@@ -60,18 +52,19 @@ class BackgroundFit {
 
  private:
   static constexpr Index fixed_terms = 5;  // Gain, offset and the three slopes, after the learned directions.
-  static constexpr Index sampled_packs = 96;
   static constexpr int rounds = 3;
-  static constexpr float distrusted_weight = 0.02F;
-  static constexpr float outlier_misfit = 6.0F;
+  static constexpr float distrusted_weight = 0.02F;  // Not 0, so that a fit remains when objects cover all.
+  static constexpr float outlier_misfit = 6.0F;      // At which a cell keeps a quarter of its weight.
   /// Neighbouring cells err together, so the priors count for more than they would against independent samples.
   static constexpr float prior_weight = 5.0F;
   static constexpr std::array<double, fixed_terms> fixed_variances{0.1, 100, 0.1, 0.1, 0.1};
 
   /// Squared residuals in units of noise: against the last frame's background at first, and then against the fit.
-  [[gnu::flatten]] void measure_misfits(const SceneModel& model, const float* frame, const Plane& seen, bool first) {
+  [[gnu::flatten]] void measure_misfits(const SceneModel& model, const float* frame, const Plane& seen,
+                                        const Survey& survey, bool first) {
     float* misfit = misfits_.data();
-    for (const Index cell : samples_) {
+    for (const Survey::Sample& sample : survey.samples()) {
+      const Index cell = sample.cell;
       Pack sum = Pack::Zero();
       for (Index colour = 0; colour < 3; ++colour) {
         const Index entry = colour * grid_.stride() + cell;
@@ -84,23 +77,27 @@ class BackgroundFit {
   }
 
   /// Above 1 when the whole frame is off, as after a light switch, so that the fit does not reject it all.
-  [[nodiscard]] float misfit_scale(const Plane& seen) {
+  [[nodiscard]] float misfit_scale(const Plane& seen, const Survey& survey) {
+    const bool familiar_only = survey.glimpsed();
+    const Index spacing = familiar_only ? 5 : 13;  // About 100 cells either way.
     typical_.clear();
-    for (Index i = 0; i < misfits_.size(); i += 13) {
-      if (seen[detail::at(samples_, i / pack_size) + i % pack_size] > 0) typical_.push_back(misfits_[i]);
+    for (Index i = 0; i < misfits_.size(); i += spacing) {
+      const Survey::Sample& sample = detail::at(survey.samples(), i / pack_size);
+      if (seen[sample.cell + i % pack_size] > 0 && (sample.familiar || !familiar_only)) typical_.push_back(misfits_[i]);
     }
-    return typical_.empty() ? 1 : std::max(1.0F, 3 * lower_third(typical_));
+    return std::max(1.0F, quantile(typical_, lower_third) / lower_third);
   }
 
-  [[gnu::flatten]] void sum_normal_equations(const SceneModel& model, const float* frame, const Plane& seen) {
-    misfit_ = misfit_scale(seen);
+  [[gnu::flatten]] void sum_normal_equations(const SceneModel& model, const float* frame, const Plane& seen,
+                                             const Survey& survey) {
     const Index stride = grid_.stride();
     const auto rank = static_cast<std::size_t>(model.rank());
     const auto terms = static_cast<std::size_t>(solution_.size());
     std::array<std::array<Pack, 3>, VideoOptions::max_rank + fixed_terms + 1> columns;  // The last is the target.
     const float* misfit = misfits_.data();
     sums_.setZero();
-    for (const Index cell : samples_) {
+    for (const Survey::Sample& sample : survey.samples()) {
+      const Index cell = sample.cell;
       for (std::size_t colour = 0; colour < 3; ++colour) {
         const Index entry = static_cast<Index>(colour) * stride + cell;
         std::size_t term = 0;
@@ -110,9 +107,10 @@ class BackgroundFit {
         for (Index k = 0; k < 3; ++k) columns[term++][colour] = pack(&model.slopes[k * stride + cell]);
         columns[term][colour] = pack(frame + entry) - columns[rank][colour];
       }
-      const Pack doubt = (1 + pack(misfit) * (1 / (misfit_ * outlier_misfit))).square();
-      const Pack weight = pack(&seen[cell]) * pack(&model.trust[cell]).max(distrusted_weight) /
-                          (doubt * model.noise_from(cell) * misfit_);
+      const float in_view = sample.foreign && survey.crowded() ? 0 : 1;
+      const Pack excess = (1 + pack(misfit) * (1 / (misfit_ * outlier_misfit))).square();
+      const Pack weight = pack(&seen[cell]) * (in_view * pack(&model.trust[cell])).max(distrusted_weight) /
+                          (excess * model.noise_from(cell) * misfit_);
       misfit += pack_size;
       float* sum = sums_.data();
       for (std::size_t i = 0; i < terms; ++i) {
@@ -143,7 +141,6 @@ class BackgroundFit {
   }
 
   Grid grid_;
-  IndexList samples_;
   Plane misfits_;
   std::vector<float> typical_;
   Matrix<float> sums_;  // One pack per entry of the normal equations' upper triangle and right side.

@@ -11,33 +11,54 @@
 namespace reprocs::video {
 
 /// Judges each connected patch of deviating cells by its outline. An object's outline is an edge in the frame, a
-/// ghost's is an edge in the background, and that of a patch of light is an edge in both or in neither.
+/// ghost's is an edge in the background, and that of a patch of light is an edge in both or in neither. Inside, light
+/// keeps the background's texture, and an object hides it.
 class Blobs {
  public:
-  /// Adds to the step's verdicts, and leaves only the objects, with their holes filled, in `candidates`.
+  /// Adds to the step's verdicts, and leaves only the objects in `candidates`.
   void judge(const SceneModel& model, const Plane& smoothed, Flags& candidates, SceneStep& step) {
     const Grid& grid = model.grid;
     regions_.find(grid, candidates);
     blobs_.assign(regions_.count(), {});
-    for (const Run& run : regions_.runs()) survey(model, smoothed, step, run);
+    for (const Run& run : regions_.runs()) count(model, smoothed, step, run);
     for (const Run& run : regions_.runs()) {
-      if (blobs_[run.region].stands_out()) trace(model, candidates, step, run);
-      if (blobs_[run.region].is_still() && run.y % 2 == 1) compare_texture(model, step, run);
+      const Blob& blob = blobs_[run.region];
+      if (blob.stands_out()) trace(model, candidates, step, run);
+      const bool large = blob.area > large_share * static_cast<float>(grid.cells());
+      if ((blob.is_still() || large) && run.y % 2 == 1) compare_texture(model, step, run);
     }
     for (const Run& run : regions_.runs()) {
-      const std::uint8_t verdict = blobs_[run.region].verdict();
+      const std::uint8_t verdict = blobs_[run.region].verdict(model.calm());
       paint(grid, run, verdict, step.verdicts);
       if (verdict != Verdict::object) paint(grid, run, 0, candidates);
     }
-    fill_holes(grid, candidates, step.verdicts);
+  }
+
+  /// Fills each hole in the `objects` that deviates more than the background `typically` does. That is a part of the
+  /// object in the background's colours; through a true hole, the background itself shows.
+  void fill_holes(const Grid& grid, const Flags& objects, float typically, SceneStep& step) {
+    regions_.find(grid, objects, 0);
+    const float limit = hole_over_typical * typically;
+    holes_.assign(regions_.count(), {});
+    for (const Run& run : regions_.runs()) {
+      holes_[run.region].open |= run.y == 0 || run.y == grid.height - 1 || run.left == 0 || run.right == grid.width;
+    }
+    for (const Run& run : regions_.runs()) {
+      Hole& hole = holes_[run.region];
+      if (!hole.open)
+        hole.excess += (step.deviation.segment(grid.cell(run.left, run.y), run.length()).array() - limit).sum();
+    }
+    for (const Run& run : regions_.runs()) {
+      if (holes_[run.region].excess > 0) paint(grid, run, Verdict::object, step.verdicts);
+    }
   }
 
  private:
   static constexpr float sure_deviation = 3.8F;
   static constexpr float sure_share = 0.05F;
-  static constexpr float movement = 6.0F;          // A squared change of luma since the last frame, over the noise.
-  static constexpr float edge_ratio = 2.0F;        // Of squared steps across the outline.
-  static constexpr float new_object_edges = 0.4F;  // As shares of the outline.
+  static constexpr float movement = 6.0F;           // A squared change of luma since the last frame, over the noise.
+  static constexpr float edge_ratio = 2.0F;         // Of squared steps across the outline.
+  static constexpr float new_object_edges = 0.45F;  // As shares of the outline.
   static constexpr float known_object_edges = 0.16F;
 
   static constexpr float ghost_majority = 2.0F;
@@ -45,32 +66,53 @@ class Blobs {
   static constexpr float early_ghost_majority = 0.5F;
   static constexpr float early_frames = 50.0F;
   static constexpr float restless = 0.1F;     // As a share of the area.
-  static constexpr float see_through = 0.5F;  // The mean cosine between the frame's edges and the background's.
+  static constexpr float see_through = 0.7F;  // The mean cosine between the frame's edges and the background's.
   static constexpr float least_texture = 20.0F;
-  static constexpr float inner_deviation = 1.5F;  // Cells below it are a blob's rim, where the background shows anyway.
-  static constexpr float largest_hole = 0.05F;    // Of the frame.
+  static constexpr float frame_edge = 4.0F;  // A squared difference across a cell, over the noise.
+  static constexpr float model_edge = 2.0F;  // A squared slope, likewise.
+  // A large thing close to the lens is blurred, and has no edges. It is known by the texture that it hides.
+  static constexpr float large_share = 0.05F;  // Of the frame.
+  static constexpr float opaque = 0.25F;       // The mean cosine, as above.
+  static constexpr float least_bias = 0.06F;   // The mean change's share of the squared contrast.
+
+  static constexpr float hole_over_typical = 2.0F;  // Noise alone has a mean of up to 1.85 lower thirds.
+
+  struct Hole {
+    bool open = false;
+    float excess = 0;
+  };
 
   /// Counts of cells.
   struct Blob {
     float area = 0, sure = 0, moving = 0, was_object = 0, was_noticed = 0, unproven = 0;
     float outline = 0, frame_edges = 0, background_edges = 0;
-    float texture = 0, shared_texture = 0;
+    float texture = 0, shared_texture = 0;           // Cells with an edge in the frame, and the sum of their cosines.
+    float known_texture = 0, shown_texture = 0;      // Likewise, with an edge in the model.
+    Eigen::Array3f change = Eigen::Array3f::Zero();  // Sums over those, of frame - background and of its square.
+    float contrast = 0;
 
     [[nodiscard]] bool stands_out() const { return sure >= std::max(1.0F, sure_share * area); }
 
     [[nodiscard]] bool is_still() const { return moving < restless * area && was_noticed > (1 - restless) * area; }
 
-    [[nodiscard]] std::uint8_t verdict() const {
+    /// Leaves that sway scramble the texture too, but keep its colours on average.
+    [[nodiscard]] bool hides_the_background() const {
+      return shown_texture < opaque * known_texture && change.square().mean() > least_bias * known_texture * contrast;
+    }
+
+    [[nodiscard]] std::uint8_t verdict(float calm) const {
       if (!stands_out()) return Verdict::background;
       if (is_still() && shared_texture > see_through * std::max(texture, least_texture)) return Verdict::light;
       const float majority = 2 * unproven > area ? early_ghost_majority : ghost_majority;
       if (is_still() && background_edges > majority * frame_edges) return Verdict::ghost;
+      if (!is_still() && hides_the_background()) return Verdict::object;
+      // In a calm scene the light has not been seen to move, so an object need not prove itself.
       const float needed = 2 * was_object > area ? known_object_edges : new_object_edges;
-      return frame_edges < needed * outline ? Verdict::light : Verdict::object;
+      return frame_edges < (1 - calm) * needed * outline ? Verdict::light : Verdict::object;
     }
   };
 
-  void survey(const SceneModel& model, const Plane& smoothed, const SceneStep& step, const Run& run) {
+  void count(const SceneModel& model, const Plane& smoothed, const SceneStep& step, const Run& run) {
     int sure = 0;
     int moving = 0;
     int was_object = 0;
@@ -123,7 +165,7 @@ class Blobs {
       in_background += expected * expected;
       in_frame += found * found;
     }
-    const float noise = 3 * model.noise_in(outside);
+    const float noise = model.noise_in(outside);
     blob.outline += 1;
     blob.frame_edges += static_cast<float>(in_frame > edge_ratio * in_background + noise);
     blob.background_edges += static_cast<float>(in_background > edge_ratio * in_frame + noise);
@@ -135,36 +177,27 @@ class Blobs {
     if (run.y == grid.height - 1) return;
     Blob& blob = blobs_[run.region];
     for (Index cell = grid.cell(run.left + 1, run.y); cell < grid.cell(run.right - 1, run.y); ++cell) {
-      const float* deviation = &step.deviation[cell];
-      if (std::min({deviation[-1], deviation[1], deviation[-grid.width], deviation[grid.width]}) < inner_deviation)
-        continue;
       const float* luma = &step.luma[cell];
       const Eigen::Vector2f found(luma[1] - luma[-1], luma[grid.width] - luma[-grid.width]);
-      if (found.squaredNorm() < 4 * model.noise_in(cell)) continue;
       const Eigen::Vector2f known(model.slopes[cell], model.slopes[grid.stride() + cell]);
-      blob.texture += 1;
-      blob.shared_texture += found.dot(known) / std::sqrt(found.squaredNorm() * known.squaredNorm() + 1);
-    }
-  }
-
-  void fill_holes(const Grid& grid, Flags& objects, Flags& verdicts) {
-    regions_.find(grid, objects, 0);
-    gap_areas_.assign(regions_.count(), 0);
-    for (const Run& run : regions_.runs()) {
-      const bool open = run.y == 0 || run.y == grid.height - 1 || run.left == 0 || run.right == grid.width;
-      gap_areas_[run.region] += open ? grid.cells() : run.length();
-    }
-    const auto limit = static_cast<Index>(largest_hole * static_cast<float>(grid.cells()));
-    for (const Run& run : regions_.runs()) {
-      if (gap_areas_[run.region] > limit) continue;
-      paint(grid, run, flagged, objects);
-      paint(grid, run, Verdict::object, verdicts);
+      const float cosine = found.dot(known) / std::sqrt(found.squaredNorm() * known.squaredNorm() + 1);
+      if (found.squaredNorm() > frame_edge * model.noise_in(cell)) {
+        blob.texture += 1;
+        blob.shared_texture += cosine;
+      }
+      if (known.squaredNorm() > model_edge * model.noise_in(cell)) {
+        blob.known_texture += 1;
+        blob.shown_texture += cosine;
+        for (Index colour = 0; colour < 3; ++colour)
+          blob.change[colour] += step.residual[colour * grid.stride() + cell];
+        blob.contrast += step.contrast[cell];
+      }
     }
   }
 
   Regions regions_;
   std::vector<Blob> blobs_;
-  std::vector<Index> gap_areas_;
+  std::vector<Hole> holes_;
 };
 
 }  // namespace reprocs::video

@@ -9,55 +9,73 @@
 namespace reprocs::video {
 
 /// Measures how far each cell is from the background, against all that could move it without an object being there.
+///
+/// How much that is follows the scene's activity. Where much moves, so do soft shadows, reflections and ripples, which
+/// come too seldom at any one cell for its covariance to hold them. A calm scene has only its noise.
 class Deviation {
  public:
   /// Fills the step as if it had no support: its residual is the whole of frame - background.
-  void measure(const SceneModel& model, const BackgroundFit& fit, const float* frame, const Plane& seen,
-               float sensitivity, SceneStep& step) {
-    const Index stride = model.grid.stride();
-    for (Plane* plane : {&step.luma, &step.deviation, &contrast_}) plane->resize(stride);
-    light_.estimate(model, fit, frame, seen);
+  void measure(const SceneModel& model, const BackgroundFit& fit, const Survey& survey, const float* frame,
+               const Plane& seen, float sensitivity, SceneStep& step) {
+    for (Plane* plane : {&step.luma, &step.deviation, &step.contrast}) plane->resize(model.grid.stride());
+    shading_ = std::min(shading_per_activity * model.bustle(), most_shading);
+    light_.estimate(model, fit, frame, seen, survey.crowded());
     const float energy = compare(model, fit, frame, seen, step);
     step.score = std::sqrt(energy / std::max(1.0F, seen.sum()));
-    const float inflation = find_inflation(model, seen, step.deviation);
+    step.activity = activity_of(model, survey, step);
+
+    // When the model is off everywhere, the thresholds widen and the mask does not flood.
+    const float typical = find_typical(model, survey, seen, step.deviation);
+    const float inflation = std::max(1.0F, typical / usual_deviation);
     step.noise = inflation;
-    step.deviation.array() =
-        (step.deviation.array() * (sensitivity / inflation) / (1 + blink_penalty * model.blinking.array())).min(cap);
+    const float wanted = sensitivity * (1 + calm_bonus * model.calm()) / inflation;
+    const float scale = wanted * typical > most_typical ? most_typical / typical : wanted;
+    typical_ = typical * scale;
+    step.deviation.array() = (step.deviation.array() * scale / (1 + model.blinking.array())).min(cap);
     smooth(model.grid, step.deviation, smoothed_, scratch_);
   }
 
   [[nodiscard]] const Plane& smoothed() const { return smoothed_; }
-  [[nodiscard]] const Plane& contrast() const { return contrast_; }  ///< Squared, in grey levels.
+  [[nodiscard]] float typical() const { return typical_; }  ///< The lower third of the background's deviations.
 
  private:
   // Standard deviations that are added to the learned ones.
   static constexpr float chroma_floor = 1.5F;    // In grey levels.
-  static constexpr float shading = 0.055F;       // Of the background's colour.
-  static constexpr float tinting = 0.01F;        // Of its luma, in chroma.
+  static constexpr float most_shading = 0.055F;  // Of the background's colour.
+  static constexpr float tinting = 0.18F;        // Of the luma's shading, in chroma.
   static constexpr float misalignment = 0.1F;    // In cells.
   static constexpr float sudden_light = 0.1F;    // Of the background's change since the last frame.
   static constexpr float unusual_light = 0.05F;  // Of its distance from the mean.
+  static constexpr float chroma_share = 0.1F;    // Of the variance that those three add to the luma.
 
-  static constexpr float usual_deviation = 0.95F;
-  static constexpr float blink_penalty = 1.0F;
-  static constexpr float cap = 7.0F;  // So that one wild cell cannot carry its neighbours.
+  static constexpr float shading_per_activity = 2.0F;
+  static constexpr float calm_bonus = 0.3F;  // Added to the sensitivity, since noise has no heavy tails.
+
+  static constexpr float usual_deviation = 0.95F;  // The lower third, when the model fits.
+  static constexpr float most_typical = 1.4F;      // No sensitivity may lower the thresholds into the noise.
+  static constexpr float least_trusted = 0.25F;    // Of the cells, for them alone to give the frame's scale.
+  static constexpr float cap = 7.0F;               // So that one wild cell cannot carry its neighbours.
 
   /// The Mahalanobis distance of each cell's colour. Returns the sum of their squares.
   [[gnu::flatten]] float compare(const SceneModel& model, const BackgroundFit& fit, const float* frame,
-                                 const Plane& seen, SceneStep& step) {
+                                 const Plane& seen, SceneStep& step) const {
     const Index stride = model.grid.stride();
+    const float darkest = model.darkest();
+    const float brightest = model.brightest();
     Pack energy = Pack::Zero();
     for (Index i = 0; i < stride; i += pack_size) {
+      Pack contrast = Pack::Zero();
       for (Index colour = 0; colour < 3; ++colour) {
         const Index entry = colour * stride + i;
         const Pack value = pack(frame + entry);
         // The camera clips at black and white, so the background does too, unless the frame itself goes further.
         const Pack background =
-            light_.apply(fit.background_at(model, i, colour), entry).max(value.min(0.0F)).min(value.max(255.0F));
+            light_.apply(fit.background_at(model, i, colour), entry).max(value.min(darkest)).min(value.max(brightest));
         const Pack residual = (value - background) * pack(&seen[i]);
         pack(&step.low_rank[entry]) = background;
         pack(&step.residual[entry]) = residual;
         pack(&step.cleaned[entry]) = background + residual;
+        contrast += residual.square();
       }
       const Colour error = Colour::at(&step.residual[i], stride);
       const Colour expected = Colour::at(&step.low_rank[i], stride);
@@ -65,12 +83,13 @@ class Deviation {
       energy += squared;
       pack(&step.deviation[i]) = squared.sqrt();
       pack(&step.luma[i]) = expected.luma + error.luma;
-      pack(&contrast_[i]) = error.luma.square() + 2 * (error.warm.square() + error.green.square());
+      pack(&step.contrast[i]) = contrast * (1.0F / 3);
     }
     return energy.sum();
   }
 
-  static Pack squared_distance(const SceneModel& model, Index i, const Colour& error, const Colour& expected) {
+  [[nodiscard]] Pack squared_distance(const SceneModel& model, Index i, const Colour& error,
+                                      const Colour& expected) const {
     const Index stride = model.grid.stride();
     const auto learned = [&](Index plane) { return pack(&model.covariance[plane * stride + i]); };
     const Pack slope = pack(&model.slopes[i]).square() + pack(&model.slopes[stride + i]).square();
@@ -79,13 +98,13 @@ class Deviation {
     };
     const Pack sudden = sudden_light * change_from(model.background);
     const Pack unusual = unusual_light * change_from(model.mean);
-    const Pack luma_doubt = misalignment * misalignment * slope + sudden.square() + unusual.square();
-    const Pack chroma_doubt = chroma_floor * chroma_floor + 0.1F * luma_doubt + (tinting * expected.luma).square();
-    const Colour shade{shading * expected.luma, shading * expected.warm, shading * expected.green};
+    const Colour shade{shading_ * expected.luma, shading_ * expected.warm, shading_ * expected.green};
+    const Pack luma_slack = misalignment * misalignment * slope + sudden.square() + unusual.square();
+    const Pack chroma_slack = chroma_floor * chroma_floor + chroma_share * luma_slack + (tinting * shade.luma).square();
 
-    const Pack ll = model.noise_from(i) + shade.luma.square() + luma_doubt;
-    const Pack ww = learned(1) + shade.warm.square() + chroma_doubt;
-    const Pack gg = learned(2) + shade.green.square() + chroma_doubt;
+    const Pack ll = model.noise_from(i) + shade.luma.square() + luma_slack;
+    const Pack ww = learned(1) + shade.warm.square() + chroma_slack;
+    const Pack gg = learned(2) + shade.green.square() + chroma_slack;
     const Pack lw = learned(3) + shade.luma * shade.warm;
     const Pack lg = learned(4) + shade.luma * shade.green;
     const Pack wg = learned(5) + shade.warm * shade.green;
@@ -93,33 +112,50 @@ class Deviation {
     // Elimination: luma, then what it leaves of the warm part, then what both leave of the green.
     const Pack per_ll = ll.inverse();
     const Pack warm = error.warm - lw * per_ll * error.luma;
-    const Pack per_ww = (ww - lw * per_ll * lw).max(chroma_doubt).inverse();
+    const Pack per_ww = (ww - lw * per_ll * lw).max(chroma_slack).inverse();
     const Pack coupling = wg - lw * per_ll * lg;
     const Pack green = error.green - lg * per_ll * error.luma - coupling * per_ww * warm;
-    const Pack green_variance = (gg - lg * per_ll * lg - coupling * per_ww * coupling).max(chroma_doubt);
+    const Pack green_variance = (gg - lg * per_ll * lg - coupling * per_ww * coupling).max(chroma_slack);
     return error.luma.square() * per_ll + warm.square() * per_ww + green.square() / green_variance;
   }
 
-  /// The frame's own scale. When the model is off everywhere, the thresholds widen and the mask does not flood.
-  float find_inflation(const SceneModel& model, const Plane& seen, const Plane& deviation) {
-    const Index gap = model.grid.cells() / 300 | 1;
-    const auto collect = [&](const Plane& usable) {
-      typical_.clear();
-      for (Index i = 0; i < model.grid.cells(); i += gap) {
-        if (usable[i] * seen[i] > 0) typical_.push_back(deviation[i]);
+  [[gnu::flatten]] static float activity_of(const SceneModel& model, const Survey& survey, const SceneStep& step) {
+    Pack moved = Pack::Zero();
+    Pack level = Pack::Zero();
+    for (const Survey::Sample& sample : survey.samples()) {
+      moved += pack(&step.contrast[sample.cell]);
+      level +=
+          (Colour::at(&step.low_rank[sample.cell], model.grid.stride()).luma.abs() + SceneModel::dim_level).square();
+    }
+    return std::sqrt(moved.sum() / level.sum());
+  }
+
+  /// Judges by the cells that most surely show the background. 0 if objects have covered them all.
+  float find_typical(const SceneModel& model, const Survey& survey, const Plane& seen, const Plane& deviation) {
+    const auto collect = [&](Index spacing, const auto& wanted) {
+      values_.clear();
+      for (const Survey::Sample& sample : survey.samples()) {
+        for (Index cell = sample.cell; cell < sample.cell + pack_size; cell += spacing) {
+          if (seen[cell] > 0 && wanted(sample, cell)) values_.push_back(deviation[cell]);
+        }
       }
+      return quantile(values_, lower_third);
     };
-    collect(model.trust);
-    if (4 * gap * detail::count(typical_) < model.grid.cells()) collect(seen);  // Or a flood would sustain itself.
-    if (typical_.size() < 20) return 1;
-    return std::max(1.0F, lower_third(typical_) / usual_deviation);
+    if (survey.glimpsed()) return collect(2, [](const Survey::Sample& sample, Index) { return sample.familiar; });
+    constexpr Index spacing = 4;
+    const float trusted = collect(spacing, [&](const Survey::Sample&, Index cell) { return model.trust[cell] > 0; });
+    const auto sampled = static_cast<float>(detail::count(survey.samples()) * (pack_size / spacing));
+    if (static_cast<float>(values_.size()) >= least_trusted * sampled) return trusted;
+    // Unless the texture bears the objects out, they are a flood, which would sustain itself.
+    return survey.crowded() ? 0 : collect(spacing, [](const Survey::Sample&, Index) { return true; });
   }
 
   LightField light_;
-  Plane contrast_;
+  float shading_ = 0;
+  float typical_ = 0;
   Plane smoothed_;
   Plane scratch_;
-  std::vector<float> typical_;
+  std::vector<float> values_;
 };
 
 }  // namespace reprocs::video

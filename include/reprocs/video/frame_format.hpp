@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
+#include <cstdint>
 #include <string>
 
 #include <opencv2/core.hpp>
@@ -19,8 +19,11 @@ struct FrameFormat {
   int width = 0;
   int height = 0;
   int type = 0;
-  int cell_size = 2;  ///< Pixels along a cell's side: a power of two.
-  double white = 255;
+  int cell_size = 2;   ///< Pixels along a cell's side: a power of two.
+  double white = 255;  ///< The largest value that the camera can give.
+  // A picture that fills little of that range, as a thermal one does, is magnified by `stretch` from `black` up.
+  double black = 0;
+  double stretch = 1;
 
   FrameFormat() = default;
 
@@ -41,35 +44,52 @@ struct FrameFormat {
   [[nodiscard]] int channels() const { return CV_MAT_CN(type); }
   [[nodiscard]] bool floating() const { return depth() == CV_32F || depth() == CV_64F; }
 
+  /// Grey levels per unit of a pixel's value.
+  [[nodiscard]] double scale() const { return stretch * 255 / white; }
+  bool operator==(const FrameFormat&) const = default;
+
+  /// Calls `work` with a value of the pixels' type.
+  template <class Work>
+  void with_depth(Work&& work) const {
+    if (depth() == CV_8U) return work(std::uint8_t{});
+    if (depth() == CV_16U) return work(std::uint16_t{});
+    if (depth() == CV_32F) return work(float{});
+    work(double{});
+  }
+
+  [[nodiscard]] bool matches(const cv::Mat& frame) const {
+    return frame.dims == 2 && frame.size() == size() && frame.type() == type;
+  }
+
   static std::string describe(const cv::Mat& frame) {
     return frame.empty() ? "empty" : detail::text(frame.cols, "x", frame.rows, " ", cv::typeToString(frame.type()));
   }
 
   void require_match(const cv::Mat& frame) const {
-    if (frame.size() == size() && frame.type() == type) return;
+    if (matches(frame)) return;
     throw InvalidInput(detail::text("the frame is ", describe(frame), ", but the model was learned from ", width, "x",
                                     height, " ", cv::typeToString(type), " frames"));
-  }
-
-  /// The white level that suits a frame whose largest magnitude is `peak`: 16 bits often hold 10 or 12, and floats run
-  /// to 1 or to 255.
-  [[nodiscard]] double white_for(double peak) const {
-    if (depth() == CV_8U) return 255;
-    if (floating() && peak <= 2) return 1;
-    return std::max(255.0, std::exp2(std::ceil(std::log2(peak + 1) - 0.1)) - 1);
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
     archive("width", width);
     archive("height", height);
-    archive("type", type);
+    int code = depth() + depth_codes * (channels() - 1);
+    archive("type", code);
+    archive.expect(code >= 0 && code < 4 * depth_codes, "the frames' type");
+    if constexpr (Archive::loading) type = CV_MAKETYPE(code % depth_codes, code / depth_codes + 1);
     archive("cell_size", cell_size);
     archive("white", white);
-    archive.expect(usable() && cell_size >= 2 && (cell_size & (cell_size - 1)) == 0 && white > 0, "the frames' format");
+    archive("black", black);
+    archive("stretch", stretch);
+    archive.expect(usable() && cell_size >= 2 && (cell_size & (cell_size - 1)) == 0 && white > 0 && stretch > 0,
+                   "the frames' format");
   }
 
  private:
+  static constexpr int depth_codes = 8;  // A state numbers the types as OpenCV 4 does, which 5 does not.
+
   [[nodiscard]] bool usable() const {
     return std::min(width, height) >= least_side && std::max(width, height) <= largest_side &&
            type == CV_MAT_TYPE(type) && (depth() == CV_8U || depth() == CV_16U || floating()) && channels() != 2 &&

@@ -16,12 +16,18 @@ using Plane = Vector<float>;
 using Flags = Vector<std::uint8_t>;
 inline constexpr std::uint8_t flagged = 255;
 
+/// Added to a running mean that would otherwise decay into slow arithmetic.
+inline constexpr float above_denormals = 1e-6F;
+
 /// Neighbouring cells that are worked on together, so that a whole formula costs one pass over memory.
 inline constexpr Index pack_size = 16;
 using Pack = Eigen::Array<float, pack_size, 1>;
 
 inline Eigen::Map<Pack> pack(float* first) { return Eigen::Map<Pack>(first); }
 inline Eigen::Map<const Pack> pack(const float* first) { return Eigen::Map<const Pack>(first); }
+
+/// A plane, indexed (x, y).
+using Field = Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
 
 /// The reduced image that the model lives on. A frame is three planes of it: blue, green and red, from 0 to 255.
 struct Grid {
@@ -44,9 +50,9 @@ struct Grid {
     return {height, width, const_cast<T*>(planes.data()) + plane * stride()};
   }
 
-  /// Eigen's view of a plane, indexed (x, y).
-  [[nodiscard]] Eigen::Map<Eigen::ArrayXXf> array(float* plane) const { return {plane, width, height}; }
-  [[nodiscard]] Eigen::Map<const Eigen::ArrayXXf> array(const float* plane) const { return {plane, width, height}; }
+  /// Eigen's view of a plane.
+  [[nodiscard]] Eigen::Map<Field> array(float* plane) const { return {plane, width, height}; }
+  [[nodiscard]] Eigen::Map<const Field> array(const float* plane) const { return {plane, width, height}; }
 
   /// Visits about `count` packs spread over the grid, clear of its first and last rows.
   template <class Visit>

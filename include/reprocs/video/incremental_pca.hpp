@@ -42,12 +42,12 @@ inline void read_rows(const Model<float>& model, const Plane& frame, Index row, 
 
 /// basis = Z * rotation, in place.
 [[gnu::flatten]] inline void rotate_basis(Model<float>& model, const Plane& frame, const Matrix<float>& rotation) {
-  constexpr double above_denormals = 1e-12;  // Rows that never vary would otherwise decay into slow arithmetic.
+  constexpr float least_entry = 1e-12F;  // Rows that never vary would otherwise decay into slow arithmetic.
   BasisRows rows;
   for (Index row = 0; row < model.channels(); row += pack_size) {
     read_rows(model, frame, row, rows);
     for (Index k = 0; k < rotation.cols(); ++k) {
-      Pack sum = Pack::Constant(static_cast<float>(above_denormals));
+      Pack sum = Pack::Constant(least_entry);
       for (Index j = 0; j < rotation.rows(); ++j) sum += detail::at(rows, j) * rotation(j, k);
       pack(&model.basis(row, k)) = sum;
     }

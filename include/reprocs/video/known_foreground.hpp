@@ -27,7 +27,7 @@ class KnownForeground {
     of_mask.height = format.height;
     of_mask.cell_size = format.cell_size;
     resampler_.load(of_mask, pixels_);
-    resampler_.sample(shift, 255, cells_);
+    resampler_.sample(shift, cells_);
     planes = (cells_.array() > 0).select(Resampler::gap, planes);
   }
 

@@ -14,15 +14,16 @@ namespace reprocs::video {
 /// the background that they uncover later is lit like the rest.
 class LightField {
  public:
-  /// Does nothing unless the light has changed of late.
-  void estimate(const SceneModel& model, const BackgroundFit& fit, const float* frame, const Plane& seen) {
-    active_ = is_unsettled(model, fit, seen);
+  /// Does nothing unless the light has changed of late. Nor in a `crowded` view, where it would follow the objects.
+  void estimate(const SceneModel& model, const BackgroundFit& fit, const float* frame, const Plane& seen,
+                bool crowded) {
+    active_ = !crowded && is_unsettled(model, fit, seen);
     if (!active_) return;
     const Grid& grid = model.grid;
-    const double side = std::max(5.0, std::sqrt(detail::real(grid.cells()) / wanted_tiles));
+    const double side = std::max(least_side, std::sqrt(detail::real(grid.cells()) / wanted_tiles));
     across_ = cvRound(grid.width / side);
     down_ = cvRound(grid.height / side);
-    survey(model, fit, frame, seen);
+    sum_tiles(model, fit, frame, seen);
     spread(grid);
   }
 
@@ -31,13 +32,15 @@ class LightField {
   }
 
  private:
+  static constexpr Index sampled_packs = 32;
   static constexpr float wanted_tiles = 300.0F;
+  static constexpr double least_side = 5;       // Of a tile, in cells.
   static constexpr float least_change = 0.04F;  // Of the luma, from the mean to the fit.
-  static constexpr float least_misfit = 4.0F;
-  static constexpr float most_distrust = 0.3F;
-  static constexpr float usual_gain = 0.3F;    // Cells that are much further from the fit are probably newly covered.
-  static constexpr float least_trust = 0.25F;  // Of a tile.
-  static constexpr float darkness = 2.0F;      // Added to both sides of a ratio.
+  static constexpr float usual_gain = 0.3F;     // Cells that are much further from the fit are probably newly covered.
+  static constexpr float least_trust = 0.25F;   // Of a tile.
+  static constexpr float darkness = 2.0F;       // The grey level below which a ratio means little.
+  static constexpr float most_gain = 8.0F;
+  static constexpr int filling_rounds = 4;  // How many tiles the gains reach under an object.
 
   /// Weighted sums of blue, green and red, and then the weights' own.
   struct Tile {
@@ -48,8 +51,9 @@ class LightField {
     /// The gains and a 1, or zeros if too little of the tile is in view.
     [[nodiscard]] cv::Vec4f gains() const {
       if (found[3] <= least_trust * cells) return {};
-      const float extra = darkness * found[3];
-      const Eigen::Array4f ratio = ((found + extra) / (expected.max(0.0F) + extra)).max(0.0F).min(8.0F);
+      const float dim = darkness * found[3];
+      const Eigen::Array4f ratio =
+          (1 + (found - expected) * expected / (expected.square() + dim * dim)).max(0.0F).min(most_gain);
       return {ratio[0], ratio[1], ratio[2], 1};
     }
   };
@@ -57,22 +61,17 @@ class LightField {
   [[gnu::flatten]] static bool is_unsettled(const SceneModel& model, const BackgroundFit& fit, const Plane& seen) {
     Pack change = Pack::Zero();
     Pack level = change;
-    Pack distrust = change;
-    Pack cells = change;
-    model.grid.sample(32, [&](Index cell) {
+    model.grid.sample(sampled_packs, [&](Index cell) {
       const auto green = pack(&model.mean[model.grid.stride() + cell]);
       change += pack(&seen[cell]) * (fit.background_at(model, cell, 1) - green).abs();
-      level += pack(&seen[cell]) * (green.abs() + 20);
-      distrust += pack(&seen[cell]) * (1 - pack(&model.trust[cell]));
-      cells += pack(&seen[cell]);
+      level += pack(&seen[cell]) * (green.abs() + SceneModel::dim_level);
     });
-    return fit.misfit() > least_misfit || change.sum() > least_change * level.sum() ||
-           distrust.sum() > most_distrust * cells.sum();
+    return change.sum() > least_change * level.sum();
   }
 
   /// Sums every other cell of every third row.
-  [[gnu::flatten]] void survey(const SceneModel& model, const BackgroundFit& fit, const float* frame,
-                               const Plane& seen) {
+  [[gnu::flatten]] void sum_tiles(const SceneModel& model, const BackgroundFit& fit, const float* frame,
+                                  const Plane& seen) {
     const Grid& grid = model.grid;
     const Index stride = grid.stride();
     tiles_.assign(static_cast<std::size_t>(Index{across_} * down_), {});
@@ -86,7 +85,7 @@ class LightField {
         Pack allowed = 3 * fit.misfit() * model.noise_from(cell);
         for (Index colour = 0; colour < 3; ++colour) {
           const auto found = pack(frame + colour * stride + cell);
-          const Pack expected = fit.background_at(model, cell, colour).min(found.max(255.0F));
+          const Pack expected = fit.background_at(model, cell, colour).min(found.max(model.brightest()));
           pack(&row_(left, colour)) = expected;
           error += (found - expected).square();
           allowed += (usual_gain * expected).square();
@@ -110,12 +109,13 @@ class LightField {
     cv::Mat4f coarse(down_, across_);
     std::transform(tiles_.begin(), tiles_.end(), coarse.begin(), [](const Tile& tile) { return tile.gains(); });
     cv::Mat4f nearby;
-    for (int round = 0; round < 4; ++round) {
+    for (int round = 0; round < filling_rounds; ++round) {
       cv::blur(coarse, nearby, {3, 3});
       std::transform(coarse.begin(), coarse.end(), nearby.begin(), coarse.begin(),
                      [round](const cv::Vec4f& own, const cv::Vec4f& others) {
                        if (own[3] > 0) return own;
-                       return others[3] > 0.05F ? others / others[3] : cv::Vec4f::all(round == 3 ? 1 : 0);
+                       const bool has_neighbour = cvRound(9 * others[3]) > 0;
+                       return has_neighbour ? others / others[3] : cv::Vec4f::all(round == filling_rounds - 1 ? 1 : 0);
                      });
     }
     cv::medianBlur(coarse, nearby, 3);

@@ -17,6 +17,7 @@ struct VideoOptions {
   bool stabilize = true;          ///< Follow a shaking camera.
   bool drop_shadows = true;       ///< Leave out shadows that lie beside an object.
   std::optional<double> white{};  ///< The value of a white pixel. By default it is judged from the first frame.
+  bool mark_shadows = false;      ///< Give the shadows that are left out the value 127 in the mask, as MOG2 does.
 
   void validate() const {
     detail::require_between("sensitivity", sensitivity, 0.1, 10);
@@ -35,6 +36,7 @@ struct VideoOptions {
     archive("stabilize", stabilize);
     archive("drop_shadows", drop_shadows);
     archive("white", white);
+    archive("mark_shadows", mark_shadows);
     validate();
   }
 };

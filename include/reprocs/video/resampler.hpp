@@ -12,7 +12,7 @@
 
 namespace reprocs::video {
 
-/// Takes frames down to the grid, and masks back up. Shifts are in half cells.
+/// Takes frames down to the grid. Shifts are in half cells.
 class Resampler {
  public:
   /// Halves the frame until a cell is 2x2. OpenCV halves many times faster than it shrinks by any other factor.
@@ -29,26 +29,26 @@ class Resampler {
   /// Lets go of the caller's frame.
   void unload() { fine_.release(); }
 
-  /// The largest finite magnitude among the loaded frame's cells.
-  [[nodiscard]] double peak() {
+  /// The values of the loaded frame's cells in its own units, leaving out those that are 0 or not finite.
+  [[nodiscard]] std::vector<double> values() {
     shrink({});
-    double largest = 0;
+    std::vector<double> result;
     for (int colour = 0; colour < std::min(3, format_.channels()); ++colour) {
       for (const double value : cv::Mat1d(detail::at(colours_, colour))) {
-        if (is_finite(value)) largest = std::max(largest, std::abs(value));
+        if (is_finite(value) && value != 0) result.push_back(value);
       }
     }
-    return largest;
+    return result;
   }
 
-  /// The loaded frame as three planes, with white at 255. Cells that are not finite become NaN.
-  void sample(cv::Point shift, double white, Plane& planes) {
+  /// The loaded frame as three planes of grey levels. Cells that are not finite become NaN.
+  void sample(cv::Point shift, Plane& planes) {
     const Grid grid = format_.grid();
     if (planes.size() != 3 * grid.stride()) planes.setZero(3 * grid.stride());
     shrink(shift);
     for (int colour = 0; colour < 3; ++colour) {
       const cv::Mat& source = detail::at(colours_, format_.channels() == 1 ? 0 : colour);
-      source.convertTo(grid.image(planes, colour), CV_32F, 255 / white);
+      source.convertTo(grid.image(planes, colour), CV_32F, format_.scale(), -format_.black * format_.scale());
     }
     if (format_.depth() != CV_8U) tame(planes);
     if (shift == cv::Point()) return;
@@ -59,26 +59,6 @@ class Resampler {
       planes.segment(grid.cell(0, y), outside ? grid.width : in_view.x).setConstant(gap);
       planes.segment(grid.cell(in_view.br().x, y), grid.width - in_view.br().x).setConstant(gap);
     }
-  }
-
-  /// Turns coverage on the grid into a 0/255 mask of the frame.
-  void enlarge(const Flags& coverage, cv::Point shift, cv::OutputArray mask) {
-    const int cell = format_.cell_size;
-    const Grid grid = format_.grid();
-    const cv::Rect wanted(-shift * (cell / 2), format_.size());
-    const int left = cells_in(std::max(0, -wanted.x), cell);
-    const int top = cells_in(std::max(0, -wanted.y), cell);
-    const int right = std::max(0, cells_in(wanted.br().x, cell) - grid.width);
-    const int bottom = std::max(0, cells_in(wanted.br().y, cell) - grid.height);
-    cv::copyMakeBorder(grid.image(coverage), bordered_, top, bottom, left, right, cv::BORDER_REPLICATE);
-    const cv::Rect objects = cv::boundingRect(bordered_);
-    const cv::Rect cells =
-        cv::Rect(objects.tl() - cv::Point(1, 1), objects.br() + cv::Point(1, 1)) & cv::Rect({}, bordered_.size());
-    enlarged_.create(bordered_.size() * cell, CV_8U);
-    enlarged_ = 0;
-    const cv::Mat pixels = enlarged_(cv::Rect(cells.tl() * cell, cells.br() * cell));
-    cv::resize(bordered_(cells), pixels, pixels.size());
-    cv::threshold(enlarged_(wanted + cv::Point(left, top) * cell), mask, 127, flagged, cv::THRESH_BINARY);
   }
 
   static constexpr float limit = 1e5F;  ///< The largest magnitude passed on, in grey levels.
@@ -99,14 +79,14 @@ class Resampler {
       cv::copyMakeBorder(fine_(whole & (whole + shift)), shifted_, std::max(0, -shift.y), std::max(0, shift.y),
                          std::max(0, -shift.x), std::max(0, shift.x), cv::BORDER_REPLICATE | cv::BORDER_ISOLATED);
     }
-    cv::resize(shift == cv::Point() ? fine_ : shifted_, small_, fine_.size() / 2, 0, 0, cv::INTER_AREA);
-    cv::split(small_, colours_);
+    cv::resize(shift == cv::Point() ? fine_ : shifted_, halved_, fine_.size() / 2, 0, 0, cv::INTER_AREA);
+    cv::split(halved_, colours_);
   }
 
   FrameFormat format_;
   std::vector<cv::Mat> levels_;
   std::vector<cv::Mat> colours_;
-  cv::Mat fine_, shifted_, small_, bordered_, enlarged_;
+  cv::Mat fine_, shifted_, halved_;
 };
 
 }  // namespace reprocs::video

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <numbers>
 
 #include <reprocs/core/model.hpp>
@@ -25,9 +26,16 @@ struct Verdict {
 /// offset, and the three `slopes`.
 struct SceneModel : Model<float> {
   /// The least noise of a cell's luma, in grey levels.
-  static constexpr float luma_floor = 1.4F;
+  static constexpr float luma_floor = 1.0F;
   /// The luma variance that a cell is presumed to have until it is measured.
-  static constexpr float first_variance = 40.0F;
+  static constexpr float first_variance = 12.0F;
+  /// The activity that a scene is presumed to have until it is measured: that of a busy one.
+  static constexpr float first_activity = 0.07F;
+  /// The activity of a camera's noise and a few faint objects, and how much more ends the calm.
+  static constexpr float calm_activity = 0.015F;
+  static constexpr float calm_range = 0.008F;
+  /// Added to a grey level that divides, since near black any change is a large share.
+  static constexpr float dim_level = 10.0F;
 
   Grid grid;
   Plane covariance;  ///< Of each cell's residual Colour. Six planes: ll, ww, gg, lw, lg, wg.
@@ -35,6 +43,9 @@ struct SceneModel : Model<float> {
   Plane blinking;    ///< How often the cell enters or leaves an object.
   Plane held;        ///< For how many frames it has been kept out of the learning.
   FrameIndex learned = 0;
+  /// The root mean square of frame - background of late, objects included, as a share of the background's.
+  float activity = first_activity;
+  bool clips = true;  ///< The camera's values end at the grey levels 0 and 255.
 
   // The last frame learned from.
   Plane background;
@@ -62,6 +73,7 @@ struct SceneModel : Model<float> {
     trust.setOnes(stride);
     verdicts.setZero(stride);
     learned = 1;
+    activity = first_activity;
     find_slopes(luma);
     start_basis();
   }
@@ -84,6 +96,12 @@ struct SceneModel : Model<float> {
     }
   }
 
+  [[nodiscard]] float bustle() const { return std::max(0.0F, activity - calm_activity); }
+  [[nodiscard]] float calm() const { return std::max(0.0F, 1 - bustle() / calm_range); }  ///< From 0 to 1.
+
+  [[nodiscard]] float darkest() const { return clips ? 0 : std::numeric_limits<float>::lowest(); }
+  [[nodiscard]] float brightest() const { return clips ? 255 : std::numeric_limits<float>::max(); }
+
   /// The variance of the luma's noise, in one cell or in the pack that starts there.
   [[nodiscard]] float noise_in(Index cell) const { return covariance[cell] + luma_floor * luma_floor; }
   [[nodiscard]] Pack noise_from(Index cell) const { return pack(&covariance[cell]) + luma_floor * luma_floor; }
@@ -97,6 +115,8 @@ struct SceneModel : Model<float> {
     archive("blinking", blinking);
     archive("held", held);
     archive("learned", learned);
+    archive("activity", activity);
+    archive("clips", clips);
     archive("background", background);
     archive("luma", luma);
     archive("trust", trust);
@@ -136,8 +156,16 @@ struct SceneStep : Step<float> {
   Plane deviation;  ///< How far each cell is from the background, in standard deviations.
   Plane trust;      ///< 1 where the cell may be learned from, 0 on the support and at gaps.
   Flags verdicts;
-  Flags coverage;      ///< Over 127 inside an object. Interpolating it places the outline between cells.
+  Plane contrast;      ///< The mean over the colours of (frame - background)².
+  float activity = 0;  ///< As SceneModel::activity, for this frame alone.
   bool blank = false;  ///< The frame is undetermined because it shows nothing at all.
+
+  /// The lists of entries grow as needed. Room for every entry in each would be a quarter of all the memory.
+  void reserve(Index channels, Index rank) {
+    if (low_rank.size() == channels && coefficients.size() == rank) return;
+    Step<float>::reserve(channels, rank);
+    for (IndexList* list : {&support, &kept, &absorbed, &missing}) list->shrink_to_fit();
+  }
 };
 
 using SceneWindow = StepWindow<float, SceneStep>;

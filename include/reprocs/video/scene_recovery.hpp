@@ -9,9 +9,9 @@
 #include <reprocs/video/background_fit.hpp>
 #include <reprocs/video/blobs.hpp>
 #include <reprocs/video/deviation.hpp>
-#include <reprocs/video/outline.hpp>
 #include <reprocs/video/recognition.hpp>
 #include <reprocs/video/shadows.hpp>
+#include <reprocs/video/specks.hpp>
 
 namespace reprocs::video {
 
@@ -28,24 +28,25 @@ class SceneRecovery {
   };
   Options options;
 
+  /// What the next frame's pixels show and its cells cannot. Either may be empty.
+  struct Hints {
+    Flags fine_verdicts;
+    Flags revealed;  ///< Cells whose background was a guess until now.
+  };
+  Hints hints;
+
   void prepare(const SceneModel& model) { fit_.prepare(model); }
 
   void recover(const SceneModel& model, const Frame<float>& frame, SceneStep& step) {
     const Grid& grid = model.grid;
     mark_gaps(grid, frame.missing);
-    fit_.fit(model, frame.values.data(), seen_);
+    survey_.take(model, frame.values.data(), seen_);
+    fit_.fit(model, frame.values.data(), seen_, survey_);
     step.coefficients = fit_.solution().head(model.rank());
-    deviation_.measure(model, fit_, frame.values.data(), seen_, options.sensitivity, step);
-
-    step.verdicts.setZero(grid.stride());
-    marked_.resize(grid.stride());
-    cv::compare(grid.image(deviation_.smoothed()), least_deviation, grid.image(marked_), cv::CMP_GT);
-    if (options.drop_shadows) shadows_.remove(grid, marked_, step);
-    blobs_.judge(model, deviation_.smoothed(), marked_, step);
-    outline_.draw(grid, marked_, deviation_.contrast(), step);
-
+    deviation_.measure(model, fit_, survey_, frame.values.data(), seen_, options.sensitivity, step);
+    judge(model, step);
     split(grid, step);
-    recognize(model, seen_, step);
+    recognize(model, survey_, seen_, step);
   }
 
   void remember(const SceneModel& /*model*/, const SceneStep& /*step*/) {}
@@ -58,7 +59,22 @@ class SceneRecovery {
   }
 
  private:
-  static constexpr float least_deviation = 2.6F;
+  static constexpr float least_deviation = 2.6F;  // As a mean over 3x3 cells.
+
+  void judge(const SceneModel& model, SceneStep& step) {
+    const Grid& grid = model.grid;
+    step.verdicts.setZero(grid.stride());
+    deviating_.resize(grid.stride());
+    cv::compare(grid.image(deviation_.smoothed()), least_deviation, grid.image(deviating_), cv::CMP_GT);
+    marked_ = deviating_;
+    if (options.drop_shadows) shadows_.remove(grid, marked_, step);
+    blobs_.judge(model, deviation_.smoothed(), marked_, step);
+    blobs_.fill_holes(grid, marked_, deviation_.typical(), step);
+    if (hints.fine_verdicts.size() == grid.stride())
+      specks_.judge(grid, hints.fine_verdicts, deviating_, step.verdicts);
+    if (hints.revealed.size() == grid.stride())
+      grid.image(step.verdicts).setTo(Verdict::ghost, grid.image(hints.revealed));
+  }
 
   void mark_gaps(const Grid& grid, const IndexList& missing) {
     const Index stride = grid.stride();
@@ -96,14 +112,16 @@ class SceneRecovery {
     }
   }
 
+  Survey survey_;
   BackgroundFit fit_;
   Deviation deviation_;
   Shadows shadows_;
   Blobs blobs_;
-  Outline outline_;
+  Specks specks_;
   Regions regions_;
   Plane seen_;
   Grid all_seen_;  // The grid of which `seen_` marks every cell, if it does.
+  Flags deviating_;
   Flags marked_;
 };
 

@@ -24,6 +24,9 @@ class SceneUpdate {
   };
   Options options;
 
+  /// The cells that the last frame learned from has replaced in the mean.
+  [[nodiscard]] const Flags& absorbed() const { return absorbed_; }
+
   /// A blank frame is no scene, so the model is kept for when the picture returns.
   void begin(SceneModel& model, const SceneWindow& window, const Change& /*change*/) {
     const auto& step = window.latest();
@@ -55,13 +58,13 @@ class SceneUpdate {
   static constexpr float mean_rate = 0.02F;
   static constexpr float noise_rate = 0.01F;
   static constexpr float blink_rate = 0.01F;
+  static constexpr float activity_rate = 0.01F;
   static constexpr float basis_rate = 0.002F;
 
-  static constexpr float ghost_rate = 0.3F;
+  /// A cell that deviates by more counts as this much towards its noise, or objects that were missed once would widen
+  /// the noise until they were missed always.
+  static constexpr float largest_deviation = 3.0F;
 
-  static constexpr float largest_deviation = 3.5F;  // That counts in full towards the noise.
-
-  static constexpr float above_denormals = 1e-6F;
   static constexpr FrameIndex settling_frames = 30;
 
   void learn(SceneModel& model, const SceneStep& step) {
@@ -77,10 +80,11 @@ class SceneUpdate {
     }
     if (!settled || turn % 2 == 1) {
       const auto weight = [settled](float rate) { return settled ? rate * (2 - rate) : rate; };
-      learn_noise(model, step, weight(std::max(noise_rate, 1 / (frames + 2))));
+      learn_noise(model, step, weight(std::max(noise_rate, 1 / frames)));
       const float rate = weight(options.rate.value_or(std::max(mean_rate, 1 / frames)));
       model.mean.array() += rate * (step.cleaned - model.mean).array() + above_denormals;
     }
+    model.activity += std::max(activity_rate, 1 / frames) * (step.activity + above_denormals - model.activity);
     learn_blinking(model, step);
     absorb(model, step);
 
@@ -126,20 +130,21 @@ class SceneUpdate {
   }
 
   /// Moves ghosts, and whatever has outstayed the hold, into the mean.
-  void absorb(SceneModel& model, const SceneStep& step) const {
+  void absorb(SceneModel& model, const SceneStep& step) {
     const Index stride = model.grid.stride();
+    absorbed_.setZero(stride);
     const float hold = options.rate ? std::min(options.hold, 1 / *options.rate) : options.hold;
     model.held.array() = (model.held.array() + 1) * (1 - step.trust.array());
     for (const Index cell : step.support) {
       if (cell >= stride) break;
-      const bool expired = model.held[cell] >= hold;
-      if (!expired && step.verdicts[cell] != Verdict::ghost) continue;
-      const float rate = expired ? 1 : ghost_rate;
-      for (Index entry = cell; entry < 3 * stride; entry += stride) model.mean[entry] += rate * step.sparse[entry];
+      if (model.held[cell] < hold && step.verdicts[cell] != Verdict::ghost) continue;
+      absorbed_[cell] = flagged;
+      for (Index entry = cell; entry < 3 * stride; entry += stride) model.mean[entry] += step.sparse[entry];
     }
   }
 
   Plane scratch_;
+  Flags absorbed_;
 };
 
 }  // namespace reprocs::video

@@ -45,9 +45,11 @@ class Shadows {
  private:
   static constexpr float darkest = 0.3F;  // As shares of the background's luma.
   static constexpr float lightest = 1.1F;
+  static constexpr float lit = 0.05F;  // How close to 1 the share is beside a shadow.
   static constexpr float unevenness = 0.2F;
+  static constexpr float darkness = 2.0F;    // Added to both sides of that ratio.
   static constexpr float tint_floor = 3.0F;  // In grey levels.
-  static constexpr float tint_share = 0.06F;
+  static constexpr float tint_share = 0.09F;
   static constexpr float flatness = 1.5F;  // Width over mean height.
   static constexpr float lowness = 0.85F;  // Mean height over that of the whole blob.
 
@@ -64,7 +66,7 @@ class Shadows {
   static float dimming(const Grid& grid, const SceneStep& step, Index cell) {
     const float* background = &step.low_rank[cell];
     const float luma = (background[0] + background[grid.stride()] + background[2 * grid.stride()]) / 3;
-    return (step.luma[cell] + 2) / (std::max(luma, 0.0F) + 2);
+    return (step.luma[cell] + darkness) / (std::max(luma, 0.0F) + darkness);
   }
 
   /// Whether no shadow could have made this cell.
@@ -80,7 +82,9 @@ class Shadows {
     const float allowed = tint_floor + tint_share * step.luma[cell];
     if (warm * warm + green * green > allowed * allowed) return true;
     const float before = dimming(grid, step, std::max<Index>(cell - 1, 0));
-    return std::abs(dimming(grid, step, std::min(cell + 1, grid.cells() - 1)) - before) > unevenness;
+    const float after = dimming(grid, step, std::min(cell + 1, grid.cells() - 1));
+    const bool at_its_end = std::abs(std::max(before, after) - 1) < lit;
+    return !at_its_end && std::abs(after - before) > unevenness;
   }
 
   void clear_column(const Grid& grid, Index cell) {

@@ -50,10 +50,10 @@ class Stabilizer {
  private:
   static constexpr int margin = pack_size;
   static constexpr double wanted_landmarks = 250;
-  static constexpr std::size_t least_landmarks = 12;
-  static constexpr float least_clarity = 0.1F;  // A detail's square over the noise's variance.
-  static constexpr float clear_match = 0.7F;    // The best cost over the mean cost.
-  static constexpr float clear_dip = 0.85F;     // The cost of not moving, likewise.
+  static constexpr std::size_t least_landmarks = 24;  // Fewer match by chance.
+  static constexpr float least_clarity = 0.1F;        // A detail's square over the noise's variance.
+  static constexpr float clear_match = 0.7F;          // The best cost over the mean cost.
+  static constexpr float clear_dip = 0.85F;           // The cost of not moving, likewise.
 
   struct Landmark {
     int x = 0;
@@ -137,8 +137,8 @@ class Stabilizer {
   Plane details_;
   Plane scratch_;
   Grid padded_for_;
-  Eigen::ArrayXXf padded_;
-  Eigen::ArrayXXf costs_;
+  Field padded_;
+  Field costs_;
 };
 
 }  // namespace reprocs::video
