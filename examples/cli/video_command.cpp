@@ -14,6 +14,8 @@ void add_video_outputs(CLI::App& app, VideoJob& job) {
   app.add_option("--foreground", job.foreground, "The objects, on black")->option_text("FILE");
   app.add_option("--preview", job.preview, "Input, background and mask, side by side")->option_text("FILE");
   app.add_option("--events", job.events, "Scene changes, as JSON Lines; - is standard output")->option_text("FILE");
+  app.add_option("--objects", job.objects, "Each frame's objects, with box, area and centre, as JSON Lines")
+      ->option_text("FILE");
   app.add_option("--state", job.state, "Resume from this file if it exists, and save to it")->option_text("FILE");
   app.add_option("--fps", job.frame_rate, "The frame rate of videos written [the input's, or 25]")
       ->check(CLI::Range(0.01, 1000.0))
@@ -25,6 +27,7 @@ void add_video_controls(CLI::App& app, VideoJob& job) {
   app.add_option("--sensitivity", job.sensitivity, "Higher finds fainter objects, and more false ones [1]")
       ->option_text("X");
   app.add_option("--hold", job.hold, "How long a still object stays foreground [1800]")->option_text("FRAMES");
+  app.add_flag("--mark-shadows", job.mark_shadows, "Give shadows the value 127 in the mask, as MOG2 does");
   app.add_option("--ignore", job.ignore, "An image of the frames' size, not black where nothing is to be found")
       ->option_text("FILE");
   app.add_option("--learning-rate", job.learning_rate, "As in OpenCV: negative is automatic, 0 learns nothing [-1]")
@@ -55,7 +58,9 @@ void add_video_command(CLI::App& app) {
   const auto job = std::make_shared<VideoJob>();
   CLI::App& video = *app.add_subcommand("video", "Separate what moves in a video from its background");
   video
-      .add_option("INPUT", job->input, "A video, a folder of images, a pattern such as in/%04d.jpg, or a camera number")
+      .add_option("INPUT", job->input,
+                  "A video, a TIFF stack, a folder of images, a pattern such as in/%04d.jpg, a camera number, "
+                  "an address such as rtsp://host/path, or - for standard input")
       ->required();
   add_video_outputs(video, *job);
   add_video_controls(video, *job);

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <future>
 #include <list>
+#include <memory>
 #include <sstream>
 #include <vector>
 
@@ -18,6 +19,8 @@
 #include "messages.hpp"
 #include "progress.hpp"
 #include "signals.hpp"
+#include "video_images.hpp"
+#include "video_objects.hpp"
 #include "video_sink.hpp"
 #include "video_source.hpp"
 
@@ -50,6 +53,7 @@ BackgroundSubtractor make_subtractor(const VideoJob& job) {
   }
   if (job.sensitivity) subtractor.set_sensitivity(*job.sensitivity);
   if (job.hold) subtractor.set_hold(*job.hold);
+  subtractor.set_mark_shadows(job.mark_shadows);
   if (!job.ignore.empty()) {
     subtractor.set_ignore_mask(read_image(job.ignore, cv::IMREAD_GRAYSCALE | cv::IMREAD_ANYDEPTH) != 0);
   }
@@ -59,9 +63,10 @@ BackgroundSubtractor make_subtractor(const VideoJob& job) {
 void require_inputs_safe(const VideoJob& job, const VideoSource& source) {
   const std::vector<NamedPath> outputs{{"--mask", job.mask},       {"--background", job.background},
                                        {"--preview", job.preview}, {"--foreground", job.foreground},
-                                       {"--events", job.events},   {"--state", job.state}};
+                                       {"--events", job.events},   {"--objects", job.objects},
+                                       {"--state", job.state}};
   require_distinct(job.input, outputs);
-  std::vector<std::filesystem::path> images = source.images();
+  std::vector<std::filesystem::path> images = source.facts().images;
   if (!job.ignore.empty()) images.push_back(std::filesystem::absolute(job.ignore));
   for (const NamedPath& output : outputs) {
     if (output.path.empty()) continue;
@@ -79,9 +84,11 @@ void require_inputs_safe(const VideoJob& job, const VideoSource& source) {
   }
 }
 
-cv::Mat side_by_side(const cv::Mat& frame, const cv::Mat& background, const cv::Mat& mask, double white) {
-  cv::Mat shown(frame.size(), frame.type(), cv::Scalar::all(0));
-  shown.setTo(cv::Scalar::all(white), mask);
+cv::Mat side_by_side(const cv::Mat& frame, const cv::Mat& background, const cv::Mat& mask,
+                     const video::FrameFormat& format) {
+  cv::Mat shown;
+  cv::merge(std::vector(static_cast<std::size_t>(frame.channels()), mask), shown);
+  shown.convertTo(shown, frame.depth(), 1 / format.scale(), format.black);
   cv::Mat all;
   cv::hconcat(std::vector{frame, background, shown}, all);
   return all;
@@ -90,89 +97,118 @@ cv::Mat side_by_side(const cv::Mat& frame, const cv::Mat& background, const cv::
 /// Moves frames from the source through the subtractor to the outputs.
 class VideoRun {
  public:
-  explicit VideoRun(const VideoJob& job) : job_(job), subtractor_(make_subtractor(job)), source_(job.input) {
-    require_inputs_safe(job, source_);
+  explicit VideoRun(const VideoJob& job) : job_(job), source_(VideoSource::open(job.input)) {
+    require_inputs_safe(job, *source_);
+    if (!job.state.empty()) lock_.emplace(job.state);
+    subtractor_ = make_subtractor(job);
     mask_ = open({"--mask", job.mask}, VideoSink::Quality::lossless);
     background_ = open({"--background", job.background}, VideoSink::Quality::compact);
     foreground_ = open({"--foreground", job.foreground}, VideoSink::Quality::compact);
     preview_ = open({"--preview", job.preview}, VideoSink::Quality::compact);
     if (!job.events.empty()) events_.emplace(job.events);
-    if (!job.state.empty()) state_.emplace(job.state);
+    if (!job.objects.empty()) objects_.emplace(job.objects);
   }
 
   void process() {
+    const VideoSource::Facts& input = source_->facts();
     const auto launch = job_.threads > 1 ? std::launch::async : std::launch::deferred;
-    for (cv::Mat frame = source_.next(); !frame.empty() && !stop_requested();) {
-      if (frames_ + 1 == job_.frames) return take(frame);
-      std::future<cv::Mat> next = std::async(launch, [this] { return source_.next(); });
+    for (VideoSource::Frame frame = source_->next(); !frame.image.empty() && !stop_requested();) {
+      if (job_.frames && frames_ + frame.lost + 1 >= *job_.frames) return take(frame);
+      std::future<VideoSource::Frame> next = std::async(launch, [this] { return source_->next(); });
       take(frame);
       frame = next.get();
     }
-    if (stop_requested() && !source_.live()) {
-      progress_.erase();
+    progress_.erase();
+    if (stop_requested() && (!input.live || frames_ == 0)) {
       note(concat("stopped after ", count_of(frames_, "frame"), "; numbered images up to there stay written"));
       throw Interrupted();
     }
-    if (frames_ == 0) throw DataError("cannot decode any frame of ", job_.input);
-    if (static_cast<double>(frames_) + 2 < source_.frame_count().value_or(0)) {
-      note(concat(job_.input, " lists ", *source_.frame_count(), " frames, but only ", frames_, " could be decoded"));
+    if (frames_ == 0) throw DataError("cannot decode any frame of ", input.name);
+    if (static_cast<double>(frames_) + 2 < input.frame_count.value_or(0)) {
+      note(concat(input.name, " lists ", *input.frame_count, " frames, but only ", frames_ - lost_,
+                  " could be decoded"));
     }
   }
 
   void finish() {
     for (VideoSink& sink : sinks_) sink.finish();
-    if (state_) {
+    std::optional<OutputFile> state;
+    if (lock_) {
       std::ostringstream bytes;
       save(subtractor_, bytes);
-      state_->write(bytes.str());
-      state_->flush();
+      state.emplace(job_.state).write(bytes.str());
+      state->flush();
     }
     for (VideoSink& sink : sinks_) sink.commit();
     if (events_) events_->commit();
-    if (state_) state_->commit();  // Last, so that a failed run can be repeated.
+    if (objects_) objects_->commit();
+    if (state) state->commit(/*durably=*/true);  // Last, so that a failed run can be repeated.
     progress_.erase();
     const auto frames = static_cast<double>(frames_);
     note(concat(count_of(frames_, "frame"), " of ", found_.cols, 'x', found_.rows, " at ",
                 std::lround(frames / progress_.seconds()), " frames/s: ", std::round(1000 * covered_ / frames) / 10,
                 "% foreground, ", count_of(changes_, "scene change")));
-    if (sinks_.empty() && !events_ && !state_)
+    if (lost_ > 0) {
+      note(concat("lost ", count_of(lost_, "frame"), " of ", source_->facts().name, ", damaged or missing, from frame ",
+                  first_lost_, " on; the pictures repeat the frame before, so that the rest keep their numbers"));
+    }
+    if (sinks_.empty() && !events_ && !objects_ && !state) {
       note("nothing was written; try --mask mask.avi or --preview preview.mp4");
+    }
   }
 
  private:
   VideoSink* open(const NamedPath& output, VideoSink::Quality quality) {
     if (output.path.empty()) return nullptr;
-    const double stated = source_.frame_rate().value_or(25);
+    const double stated = source_->facts().frame_rate.value_or(25);
     return &sinks_.emplace_back(output, quality, job_.frame_rate.value_or(std::min(stated, 1000.0)),
                                 subtractor_.frames());
   }
 
-  void take(const cv::Mat& frame) {
-    try {
-      subtractor_.apply(frame, found_, job_.learning_rate);
-    } catch (const InvalidInput& error) {
-      throw DataError(source_.origin(static_cast<std::size_t>(frames_)), ": ", error.what());
+  void take(const VideoSource::Frame& frame) {
+    if (last_image_.empty()) last_image_ = frame.image;
+    for (std::int64_t i = 0; i < frame.lost && frames_ != job_.frames; ++i) {
+      if (lost_++ == 0) first_lost_ = frames_ + 1;
+      subtract(last_image_, frame.file, /*learning_rate=*/0);
     }
-    write_pictures(frame);
+    if (frames_ == job_.frames) return;
+    last_image_ = frame.image;
+    subtract(frame.image, frame.file, job_.learning_rate);
     if (const std::optional<Change>& change = subtractor_.scene_change()) report(*change);
+    if (objects_) {
+      objects_->write(objects_line(subtractor_.frames() - 1, found_));
+      objects_->flush();
+    }
+  }
+
+  void subtract(const cv::Mat& image, const std::string& file, double learning_rate) {
+    try {
+      // The class would start afresh, and a stray image or the wrong state would lose all that was learned.
+      if (!subtractor_.empty() && learning_rate < 1) subtractor_.format().require_match(image);
+      subtractor_.apply(image, marks_, learning_rate);
+    } catch (const InvalidInput& error) {
+      throw DataError(file.empty() ? source_->facts().name : file, ": ", error.what(), " (frame ", frames_ + 1, ')');
+    }
+    cv::compare(marks_, video::flagged, found_, cv::CMP_EQ);
+    write_pictures(image);
     covered_ += cv::countNonZero(found_) / static_cast<double>(found_.total());
     ++frames_;
-    std::optional<double> total = source_.frame_count();
+    std::optional<double> total = source_->facts().frame_count;
     if (job_.frames) total = std::min(total.value_or(HUGE_VAL), static_cast<double>(*job_.frames));
     progress_.update(frames_, total ? std::optional(static_cast<double>(frames_) / *total) : std::nullopt);
   }
 
   void write_pictures(const cv::Mat& frame) {
-    const double white = subtractor_.white();
+    const video::FrameFormat& format = subtractor_.format();
     cv::Mat background;
     if (background_ != nullptr || preview_ != nullptr) subtractor_.getBackgroundImage(background);
-    if (mask_ != nullptr) mask_->write(found_, white);
-    if (background_ != nullptr) background_->write(background, white);
-    if (preview_ != nullptr) preview_->write(side_by_side(frame, background, found_, white), white);
+    if (mask_ != nullptr) mask_->write(marks_, format);
+    if (background_ != nullptr) background_->write(background, format);
+    if (preview_ != nullptr) preview_->write(side_by_side(frame, background, marks_, format), format);
     if (foreground_ != nullptr) {
       cv::Mat objects;
       frame.copyTo(objects, found_);
-      foreground_->write(objects, white);
+      foreground_->write(objects, format);
     }
   }
 
@@ -186,18 +222,23 @@ class VideoRun {
   }
 
   const VideoJob& job_;
+  std::unique_ptr<VideoSource> source_;
+  std::optional<StateLock> lock_;
   BackgroundSubtractor subtractor_;
-  VideoSource source_;
   std::list<VideoSink> sinks_;
   VideoSink* mask_ = nullptr;
   VideoSink* background_ = nullptr;
   VideoSink* foreground_ = nullptr;
   VideoSink* preview_ = nullptr;
   std::optional<OutputFile> events_;
-  std::optional<OutputFile> state_;
+  std::optional<OutputFile> objects_;
   ProgressLine progress_{"frame"};
+  cv::Mat last_image_;
+  cv::Mat marks_;  // With the shadows, if they are wanted.
   cv::Mat found_;
   std::int64_t frames_ = 0;
+  std::int64_t lost_ = 0;
+  std::int64_t first_lost_ = 0;
   std::int64_t changes_ = 0;
   double covered_ = 0;
 };

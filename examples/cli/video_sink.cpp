@@ -1,21 +1,15 @@
 #include "video_sink.hpp"
 
-#include <cctype>
 #include <filesystem>
 #include <vector>
 
 #include <opencv2/imgcodecs.hpp>
 
 #include "messages.hpp"
+#include "video_images.hpp"
 
 namespace reprocs::cli {
 namespace {
-
-std::string lower_extension(const std::string& path) {
-  std::string extension = std::filesystem::path(path).extension().string();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return extension;
-}
 
 /// Empty if the extension is not a video's.
 std::string codec_for(const std::string& extension, VideoSink::Quality quality) {
@@ -47,9 +41,10 @@ VideoSink::VideoSink(const NamedPath& output, Quality quality, double frame_rate
   if (!images_) video_.emplace(path_);
 }
 
-void VideoSink::write(const cv::Mat& frame, double white) {
+void VideoSink::write(const cv::Mat& frame, const video::FrameFormat& format) {
   cv::Mat narrowed;
-  if (!holds_depth(extension_, frame.depth())) frame.convertTo(narrowed, CV_8U, 255 / white);
+  if (!holds_depth(extension_, frame.depth()))
+    frame.convertTo(narrowed, CV_8U, format.scale(), -format.black * format.scale());
   ++frames_;
   if (images_) return write_image(narrowed.empty() ? frame : narrowed);
   write_video(narrowed.empty() ? frame : narrowed);

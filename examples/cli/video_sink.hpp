@@ -6,6 +6,8 @@
 
 #include <opencv2/videoio.hpp>
 
+#include <reprocs/video/frame_format.hpp>
+
 #include "output_file.hpp"
 #include "video_pattern.hpp"
 
@@ -20,8 +22,8 @@ class VideoSink {
   /// Images are numbered on from the `earlier` frames of a resumed model, so that theirs are not replaced.
   VideoSink(const NamedPath& output, Quality quality, double frame_rate, std::int64_t earlier);
 
-  /// `white` scales a deep frame for a format that holds only 8 bits.
-  void write(const cv::Mat& frame, double white);
+  /// `format` scales a deep frame for a file that holds only 8 bits.
+  void write(const cv::Mat& frame, const video::FrameFormat& format);
   /// Ends a video and checks it. Finish every output before committing any.
   void finish();
   void commit();

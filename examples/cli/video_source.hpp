@@ -1,44 +1,39 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <opencv2/videoio.hpp>
+#include <opencv2/core.hpp>
 
 namespace reprocs::cli {
 
-/// cv::imread, but a failure throws DataError.
-cv::Mat read_image(const std::filesystem::path& path, int flags);
-
-/// The frames of a video file, a folder of images, a numbered pattern or a camera. Failures throw DataError.
+/// The frames of a video, a stream, a camera or a set of images. Failures throw DataError.
 class VideoSource {
  public:
-  explicit VideoSource(const std::string& input);
+  struct Frame {
+    cv::Mat image;          ///< Empty at the end.
+    std::string file;       ///< The image that it came from, if any.
+    std::int64_t lost = 0;  ///< How many frames are missing just before it.
+  };
 
-  /// Empty at the end.
-  cv::Mat next();
+  struct Facts {
+    std::string name;  ///< For messages: it holds no password.
+    std::vector<std::filesystem::path> images{};
+    bool live = false;  ///< Being stopped is its ordinary end.
+    // As the input states them; a video's count may be an estimate.
+    std::optional<double> frame_count{};
+    std::optional<double> frame_rate{};
+  };
 
-  /// Where the frame of this number, from 0, came from.
-  [[nodiscard]] std::string origin(std::size_t frame) const;
-  [[nodiscard]] const std::vector<std::filesystem::path>& images() const { return images_; }
-  [[nodiscard]] bool live() const { return live_; }
-  /// As the input states them; a video's count may be an estimate.
-  [[nodiscard]] std::optional<double> frame_count() const { return frame_count_; }
-  [[nodiscard]] std::optional<double> frame_rate() const { return frame_rate_; }
+  static std::unique_ptr<VideoSource> open(const std::string& input);
 
- private:
-  void take_images(std::vector<std::filesystem::path> files);
-  void read_properties();
-
-  std::string input_;
-  std::vector<std::filesystem::path> images_;
-  std::size_t position_ = 0;
-  cv::VideoCapture capture_;
-  bool live_ = false;
-  std::optional<double> frame_count_;
-  std::optional<double> frame_rate_;
+  virtual ~VideoSource() = default;
+  virtual Frame next() = 0;
+  [[nodiscard]] virtual const Facts& facts() const = 0;
 };
 
 }  // namespace reprocs::cli

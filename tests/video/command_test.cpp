@@ -1,64 +1,12 @@
 #ifdef REPROCS_WITH_VIDEO
 
-#include <cstdlib>
-#include <filesystem>
+#include "command.hpp"
 
-#include <gmock/gmock.h>
-#include <opencv2/imgcodecs.hpp>
-#include <opencv2/videoio.hpp>
-#include <sys/wait.h>
+#include <nlohmann/json.hpp>
 
-#include "examples/cli/messages.hpp"
-#include "stage.hpp"
-#include "tests/cli/scratch.hpp"
+#include "examples/cli/staged_file.hpp"
 
 namespace reprocs::video::testing {
-
-using cli::concat;
-using ::testing::HasSubstr;
-
-/// Twelve frames in `in/`, numbered without padding. A box walks through the last six.
-class VideoCommand : public cli::testing::Scratch {
- protected:
-  VideoCommand() {
-    for (const char* folder : {"in", "out"}) std::filesystem::create_directory(path(folder));
-    Stage stage({97, 65});
-    BackgroundSubtractor subtractor;
-    for (int t = 0; t < 12; ++t) {
-      frames.push_back(stage.film(t < 6 ? std::vector<Prop>{} : std::vector<Prop>{{{5 * t, 10, 20, 40}}}));
-      cv::imwrite(path(concat("in/f", t + 1, ".png")), frames.back());
-      subtractor.apply(frames.back(), masks.emplace_back());
-    }
-  }
-
-  /// Returns the exit status. `limits` are shell commands to run first.
-  [[nodiscard]] int run(const std::string& arguments, const std::string& limits = "") const {
-    const std::string line =
-        concat("cd '", path(""), "' && ", limits, "'", REPROCS_COMMAND, "' video ", arguments, " 2>errors");
-    const int status = std::system(line.c_str());
-    return WEXITSTATUS(status);
-  }
-
-  void expect_failure(int status, const std::string& arguments, const std::string& message) const {
-    EXPECT_EQ(run(arguments), status) << arguments;
-    EXPECT_THAT(get("errors"), HasSubstr(message));
-  }
-
-  [[nodiscard]] cv::Mat picture(const std::string& name) const { return cv::imread(path(name), cv::IMREAD_UNCHANGED); }
-
-  [[nodiscard]] std::vector<cv::Mat> frames_of(const std::string& name) const {
-    std::vector<cv::Mat> result;
-    cv::VideoCapture capture(path(name), cv::CAP_FFMPEG);
-    for (cv::Mat frame; capture.read(frame);) result.push_back(frame.clone());
-    return result;
-  }
-
-  /// The command is compiled with other flags, so a pixel on the outline may round the other way.
-  static bool alike(const cv::Mat& first, const cv::Mat& second) { return cv::countNonZero(first != second) <= 2; }
-
-  std::vector<cv::Mat> frames;
-  std::vector<cv::Mat> masks;
-};
 
 TEST_F(VideoCommand, ReadsAFolderInNaturalOrderAndSkipsWhatIsNoImage) {
   put("in/notes.txt", "not a frame");
@@ -111,6 +59,33 @@ TEST_F(VideoCommand, ReportsASceneChangeAndHonoursTheIgnoreMask) {
   ASSERT_EQ(run("in --events e.jsonl --ignore ignore.png --mask out/%d.png"), 0);
   EXPECT_EQ(get("e.jsonl"), "{\"row\":41,\"type\":\"subspace_change\",\"began\":12}\n");
   EXPECT_GT(overlap(picture("out/12.png"), {55, 30, 20, 20}), 0.8);
+}
+
+TEST_F(VideoCommand, WritesEachFramesObjectsAndMarksShadowsApart) {
+  const cv::Rect shadow(44, 40, 40, 10);
+  cv::Mat frame = frames[0].clone();
+  for (const cv::Rect& place : {cv::Rect(24, 10, 20, 40), cv::Rect(4, 4, 10, 8)}) frame(place) = Prop{}.colour;
+  frame(shadow) /= 2;
+  cv::imwrite(path("in/f13.png"), frame);
+  ASSERT_EQ(run("in --objects o.jsonl --mark-shadows --mask out/%d.png"), 0);
+  EXPECT_GT(overlap(picture("out/13.png") == 127, shadow), 0.7);
+  const std::vector<std::string> lines = cli::testing::lines_of(get("o.jsonl"));
+  ASSERT_EQ(lines.size(), 13U);
+  EXPECT_EQ(lines[0], R"({"row":0,"objects":[]})");
+  const nlohmann::json objects = nlohmann::json::parse(lines[12])["objects"];
+  ASSERT_EQ(objects.size(), 2U);
+  EXPECT_NEAR(objects[0]["area"].get<int>(), 800, 30);
+  EXPECT_EQ(objects[1].dump(), R"({"area":76,"box":[4,4,10,8],"centre":[8.5,7.5]})");
+}
+
+TEST_F(VideoCommand, AStateIsNotSharedAndNotLostToAnotherSize) {
+  ASSERT_EQ(run("in --state s"), 0);
+  const std::string before = get("s");
+  cv::imwrite(path("out/1.png"), frames[0].rowRange(0, 40));
+  expect_failure(1, "out --state s", "learned from 97x65");
+  const cli::StateLock held(path("s"));
+  expect_failure(1, "in --state s", "in use");
+  EXPECT_TRUE(get("s") == before);
 }
 
 TEST_F(VideoCommand, NamesBadInputAndReplacesNothing) {
