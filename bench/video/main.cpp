@@ -16,8 +16,10 @@ using Subtractor = cv::Ptr<cv::BackgroundSubtractor>;
 
 const std::array<Contender, 5> contenders{{
     {"reprocs", []() -> Subtractor { return create_background_subtractor(); }, false},
-    {"MOG2", []() -> Subtractor { return cv::createBackgroundSubtractorMOG2(); }, true},
-    {"KNN", []() -> Subtractor { return cv::createBackgroundSubtractorKNN(); }, true},
+    {"MOG2", []() -> Subtractor { return cv::createBackgroundSubtractorMOG2(); }, true,
+     []() -> Subtractor { return cv::createBackgroundSubtractorMOG2(500, 16, false); }},
+    {"KNN", []() -> Subtractor { return cv::createBackgroundSubtractorKNN(); }, true,
+     []() -> Subtractor { return cv::createBackgroundSubtractorKNN(500, 400, false); }},
     {"GSOC", []() -> Subtractor { return cv::bgsegm::createBackgroundSubtractorGSOC(); }, false},
     {"rank 0", []() -> Subtractor { return create_background_subtractor({.rank = 0}); }, false},
 }};
@@ -37,6 +39,7 @@ int main(int argc, char** argv) try {
   for (const std::string& sequence : sequences) reprocs::bench::score_subtractors(sequence);
   if (!sequences.empty()) return 0;
   reprocs::bench::time_subtractors(video);
+  reprocs::bench::measure_sight(video);
   reprocs::bench::time_video_command(video);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdio>
 #include <fstream>
 #include <stdexcept>
@@ -19,8 +20,8 @@ cv::Mat read_numbered(const std::filesystem::path& sequence, const char* pattern
 }
 
 /// In the ground truth, 255 is an object and 50 a shadow, which counts as background; 85 and 170 are not scored.
-double f_measure(const Contender& contender, const std::filesystem::path& sequence, int first, int last) {
-  const cv::Ptr<cv::BackgroundSubtractor> subtractor = contender.create();
+double f_measure(const cv::Ptr<cv::BackgroundSubtractor>& subtractor, bool median,
+                 const std::filesystem::path& sequence, int first, int last) {
   double hits = 0;
   double errors = 0;
   cv::Mat mask;
@@ -29,7 +30,7 @@ double f_measure(const Contender& contender, const std::filesystem::path& sequen
     if (number < first) continue;
     const cv::Mat truth = read_numbered(sequence, "groundtruth/gt%06d.png", number, cv::IMREAD_GRAYSCALE);
     cv::Mat found = mask == 255;
-    if (contender.needs_median) cv::medianBlur(found, found, 5);
+    if (median) cv::medianBlur(found, found, 5);
     hits += cv::countNonZero(found & (truth == 255));
     errors += cv::countNonZero(~found & (truth == 255)) + cv::countNonZero(found & (truth <= 50));
   }
@@ -46,7 +47,11 @@ void score_subtractors(const std::filesystem::path& sequence) {
   }
   std::printf("%s\n", sequence.c_str());
   for (const Contender& contender : contenders) {
-    std::printf("  %s %.3f", contender.name, f_measure(contender, sequence, first, last));
+    double best = 0;
+    for (const auto create : {contender.create, contender.create_plain}) {
+      if (create != nullptr) best = std::max(best, f_measure(create(), contender.needs_median, sequence, first, last));
+    }
+    std::printf("  %s %.3f", contender.name, best);
   }
   std::printf("\n");
 }

@@ -11,6 +11,8 @@ struct Contender {
   const char* name;
   cv::Ptr<cv::BackgroundSubtractor> (*create)();
   bool needs_median;  ///< Its raw mask is speckled, so it is scored, though not timed, with a 5x5 median.
+  /// The same without shadow detection, if it has any. The better of the two is scored.
+  cv::Ptr<cv::BackgroundSubtractor> (*create_plain)() = nullptr;
 };
 
 /// Ours first and MOG2 second. All have their default parameters, but for the last: ours at rank 0.
@@ -21,6 +23,9 @@ void time_subtractors(const std::filesystem::path& video);
 
 /// Prints the speed of `reprocs video`, beside that of a loop that does the same with MOG2.
 void time_video_command(const std::filesystem::path& video);
+
+/// Prints the smallest object and the least contrast that are found, beside MOG2's.
+void measure_sight(const std::filesystem::path& video);
 
 /// Prints each contender's F-measure on a folder in the changedetection.net layout.
 void score_subtractors(const std::filesystem::path& sequence);
