@@ -96,7 +96,7 @@ class Incidents {
       calm_rows_ = high && score.own_excess() > 0 ? 0 : calm_rows_ + 1;
       if (calm_rows_ < rows_to_close) return std::nullopt;
     } else {
-      evidence_ = std::max(evidence_ + std::min(excess, most_evidence(views)), 0.0);
+      evidence_ = std::max(evidence_ + evidence_of(excess, views), 0.0);
       if (evidence_ < evidence_to_open || !high) return std::nullopt;
     }
     const bool opens = !open_;
@@ -124,15 +124,17 @@ class Incidents {
   }
 
  private:
-  static constexpr double evidence_to_open = 1.8;
+  static constexpr double evidence_to_open = 4.5;
   static constexpr Index rows_to_close = 30;
-  static constexpr double jump_sigmas = 5;
+  static constexpr double jump_sigmas = 8;
+  static constexpr double most_excess = 1.8;
 
-  /// A lone spike disturbs two rows, its own and the next, and is no incident. Three channels that jump at once can be.
-  static double most_evidence(const Views& views) {
-    constexpr double jumps_to_open = 2.5;
+  /// A lone spike disturbs two rows, its own and the next, and is no incident. A row counts once for each channel that
+  /// jumps in it, so that a few at once can be.
+  static double evidence_of(double excess, const Views& views) {
+    if (excess <= 0) return excess;
     const Index jumps = (views.innovation_sigmas().abs() > jump_sigmas).count();
-    return evidence_to_open / jumps_to_open * real(std::max<Index>(jumps, 1));
+    return std::min(excess, most_excess) * real(std::max<Index>(jumps, 1));
   }
 
   bool open_ = false;

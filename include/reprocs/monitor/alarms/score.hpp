@@ -25,7 +25,7 @@ class Score {
   [[nodiscard]] double value() const { return std::max(std::exp(log_value_), spike_); }
   [[nodiscard]] double threshold() const { return std::exp(margin() / sensitivity_); }
   /// The logarithm of the score over its threshold, had the last row's distances not been smoothed.
-  [[nodiscard]] double excess() const { return own_excess() + lasting_weight * lasting_; }
+  [[nodiscard]] double excess() const { return own_excess() + lasting_; }
   /// The same with nothing of the earlier rows.
   [[nodiscard]] double own_excess() const { return log_latest_ - margin() / sensitivity_; }
 
@@ -43,7 +43,7 @@ class Score {
       log_latest_ = std::max(log_latest_, least);
     }
     lasting_ += lasting_smoothing * (std::min(recent, most_lasting) - lasting_);
-    log_value_ = recent + lasting_weight * lasting_;
+    log_value_ = recent + lasting_;
     spike_ = std::sqrt(standouts.jump / harmless_jump);
   }
 
@@ -52,6 +52,9 @@ class Score {
     usual_ *= (rate * logs_.max(-usual_clip).min(usual_clip)).exp();
     reach_squared_ += rate * (2 * square(std::clamp(log_value_, 0.0, reach_clip * margin())) - reach_squared_);
   }
+
+  /// An incident has ended, and must not count toward the next.
+  void forget_rise() { lasting_ = 0; }
 
   void start_over() {
     smoothed_.setOnes();
@@ -74,8 +77,7 @@ class Score {
   static constexpr double smoothing = 0.3;
 
   // A slight rise that lasts counts for more than one that passes. Large rises are capped, or they would leave a trail.
-  static constexpr double lasting_smoothing = 0.02;
-  static constexpr double lasting_weight = 0.67;
+  static constexpr double lasting_smoothing = 0.01;
   static constexpr double most_lasting = 1;
 
   // Each of the standouts sets a floor under the score, which is 1 at these sizes.
@@ -86,7 +88,7 @@ class Score {
   // The threshold's logarithm is a fixed margin, for tails that the stream has yet to show, plus a multiple of the
   // reach.
   static constexpr double least_margin = 0.3;
-  static constexpr double reaches = 1.5;
+  static constexpr double reaches = 1.8;
   static constexpr double usual_clip = 1.5;
   static constexpr double reach_clip = 1.5;
 

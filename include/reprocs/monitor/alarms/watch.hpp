@@ -124,9 +124,12 @@ class Watch {
     std::optional<Event> turn = incidents_.push(now, views_, score_);
     if (!turn) return;
     events_.add(std::move(*turn));
-    if (!incidents_.open()) return end_trial(brief() && !now.row.frozen);
-    if (now.row.frozen) return;
-    level_.begin_trial();
+    if (!incidents_.open()) {
+      score_.forget_rise();
+      end_trial(brief() && !now.row.frozen);
+    } else if (!now.row.frozen) {
+      level_.begin_trial();
+    }
   }
 
   void end_trial(bool keep) {
