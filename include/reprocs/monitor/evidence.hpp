@@ -35,6 +35,8 @@ struct Evidence {
 
   [[nodiscard]] bool observed(Index channel) const { return entries[channel] != Entry::missing; }
   [[nodiscard]] bool flagged(Index channel) const { return entries[channel] == Entry::outlier; }
+  /// The tracker found most of the row wild.
+  [[nodiscard]] bool corrupt() const { return status == Status::undetermined && !outliers.empty(); }
 
   /// Throws InvalidInput unless the frame and the step both describe `channels` channels.
   template <class Scalar>

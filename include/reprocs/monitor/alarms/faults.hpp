@@ -72,7 +72,7 @@ class Faults {
     suspect(now);
     ripe_.clear();
     standouts_ = {};
-    const bool ageing = !now.row.frozen && !now.corrupt();
+    const bool ageing = !now.row.frozen && !now.row.corrupt();
     for (Fault& fault : faults_) {
       if (!now.row.observed(fault.channel)) continue;
       const double sigmas = now.residuals.sigmas()[fault.channel];

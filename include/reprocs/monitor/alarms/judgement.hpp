@@ -16,9 +16,6 @@ struct Judgement {
   const ResidualScale& residuals;
   const MisfitScale& misfits;
 
-  /// The tracker found most of the row wild. Nothing is learned from it, however long that goes on.
-  [[nodiscard]] bool corrupt() const { return row.status == Status::undetermined && !row.outliers.empty(); }
-
   /// A reading beside the tracker's fit if the tracker flagged it, else beside what the other channels predict.
   [[nodiscard]] Reading reading(Index channel) const {
     if (row.flagged(channel) || standard.judged[channel] == 0) return misfits.reading(row, channel);

@@ -150,8 +150,8 @@ class Views {
     innovations_ = paired_ * (row.values - slope_ * lagged_);
     innovation_sigmas_ = innovations_ * inverse_innovation_scale_;
     last_raw_ = raw.values;
-    for (const Index channel : raw.outliers) last_raw_[channel] = raw.fit[channel];  // Or a spike would count twice.
     last_judged_ = row.judged;
+    if (raw.corrupt()) last_judged_.setZero();
   }
 
   Dynamics dynamics_;

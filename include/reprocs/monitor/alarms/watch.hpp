@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <iterator>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -53,7 +52,7 @@ class Watch {
     const bool judged = count(standard_.gaps) < channels();
     if (judged) judge(now);
     if (row.changed) events_.add({EventType::subspace_change, row.row, row.change_began, 0, {}});
-    if (!row.frozen && !now.corrupt()) learn(row, judged);
+    if (!row.frozen && !row.corrupt()) learn(row, judged);
     events_.release(row.row + 1 - delay_, due);
     return judged ? score_.value() : 0;
   }
@@ -98,8 +97,6 @@ class Watch {
   static constexpr double longest_lag = 64;
   /// While the score stays high past the patience, the past fades by this many e-folds in each further patience.
   static constexpr double fading = 2;
-  /// A channel is unpredicted if the others leave more than this share of its variance.
-  static constexpr double unpredicted = 0.5;
 
   [[nodiscard]] bool alert(const Evidence& row) const { return row.frozen ? trained() : experience_ >= training_rows; }
 
@@ -160,26 +157,30 @@ class Watch {
     faults_.accept_all();
   }
 
-  /// Gaps, outliers and open faults are not learned, but for faults that are, or may become, the new normal. A channel
-  /// that the others never predicted may just have switched on, and is learned from the start of a trial.
+  /// The others leave over half of its variance, so what looks wrong in it may be a burst or a switch of its own.
+  [[nodiscard]] bool has_own_life(Index channel) const {
+    return standard_.judged[channel] > 0 && level_.precision().diagonal()[channel] < 2;
+  }
+
+  /// Gaps, outliers and open faults are not learned, but for those of a channel with a life of its own, and for faults
+  /// that are, or may become, the new normal.
   void sort_channels(const Evidence& row) {
     faulty_.clear();
     accepted_.clear();
     for (const Fault& fault : faults_.list()) {
       if (fault.suspected()) continue;
-      const bool own_life =
-          1 / level_.precision().diagonal()[fault.channel] > unpredicted && !row.flagged(fault.channel);
-      const bool learned = !fault.stuck && (fault.accepted || (level_.on_trial() && (own_life || !brief())));
+      const bool switched = has_own_life(fault.channel) && !row.flagged(fault.channel);
+      const bool learned = !fault.stuck && (fault.accepted || (level_.on_trial() && (switched || !brief())));
       (learned ? accepted_ : faulty_).push_back(fault.channel);
     }
-    distrusted_.clear();
-    std::set_difference(row.outliers.begin(), row.outliers.end(), accepted_.begin(), accepted_.end(),
-                        std::back_inserter(distrusted_));
-    for (const IndexList* more : {&row.missing, &std::as_const(faulty_)}) {
-      merged_.clear();
-      std::set_union(distrusted_.begin(), distrusted_.end(), more->begin(), more->end(), std::back_inserter(merged_));
-      distrusted_.swap(merged_);
+    distrusted_ = row.missing;
+    distrusted_.insert(distrusted_.end(), faulty_.begin(), faulty_.end());
+    for (const Index channel : row.outliers) {
+      if (has_own_life(channel) || std::binary_search(accepted_.begin(), accepted_.end(), channel)) continue;
+      distrusted_.push_back(channel);
     }
+    std::sort(distrusted_.begin(), distrusted_.end());
+    distrusted_.erase(std::unique(distrusted_.begin(), distrusted_.end()), distrusted_.end());
   }
 
   /// The row stands for this many `rows`.
@@ -226,7 +227,6 @@ class Watch {
   IndexList faulty_;
   IndexList accepted_;
   IndexList distrusted_;
-  IndexList merged_;
 };
 
 }  // namespace reprocs::detail
