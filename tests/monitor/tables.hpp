@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <sstream>
 #include <vector>
 
@@ -122,29 +123,23 @@ void each_evidence(const Tracked& input, Visit visit) {
   }
 }
 
-inline Vector<double> with_estimates(const detail::Evidence& row, const detail::Values& estimates) {
-  return (row.entries.array() == Entry::missing).select(estimates, row.values);
-}
+struct Fills {
+  Table values;
+  Table errors;
+};
 
-inline Table filled_online(const Tracked& input) {
-  detail::Analysis analysis(input.channels(), {.scores = false});
-  detail::Verdict verdict;
-  Table result(input.channels(), input.table.cols());
-  each_evidence(input, [&](const detail::Evidence& row) {
-    verdict.events.clear();
-    analysis.push(row, true, verdict);
-    result.col(row.row) = with_estimates(row, verdict.estimates);
-  });
-  return result;
-}
-
-inline Table filled_offline(const Tracked& input) {
-  detail::Analysis analysis(input.channels(), {.scores = false});
-  Table result = Table::Constant(input.channels(), input.table.cols(), gap);
-  const detail::FillSink keep = [&result](const auto& row, const auto& estimates, const auto& /*errors*/) {
-    result.col(row.row) = with_estimates(row, estimates);
+inline Fills fills_of(const Tracked& input, bool offline, std::optional<Index> period = {}) {
+  detail::Analysis analysis(input.channels(), {.period = period, .scores = false});
+  Fills result{Table::Constant(input.channels(), input.table.cols(), gap), input.table};
+  const detail::FillSink keep = [&result](const auto& row, const auto& estimates, const auto& errors) {
+    result.values.col(row.row) = (row.entries.array() == Entry::missing).select(estimates, row.values);
+    result.errors.col(row.row) = errors;
   };
-  each_evidence(input, [&](const detail::Evidence& row) { analysis.push_offline(row, keep); });
+  each_evidence(input, [&](const detail::Evidence& row) {
+    detail::Verdict verdict;
+    analysis.push(row, !offline, verdict);
+    offline ? analysis.push_offline(row, keep) : keep(row, verdict.estimates, verdict.errors);
+  });
   analysis.finish_offline(keep);
   return result;
 }

@@ -9,6 +9,7 @@
 #include <reprocs/core/types.hpp>
 #include <reprocs/io/fields.hpp>
 #include <reprocs/io/version1.hpp>
+#include <reprocs/io/version1_fill.hpp>
 #include <reprocs/io/version1_score.hpp>
 
 namespace reprocs {
@@ -52,8 +53,9 @@ inline Fields summarizer_from(const Fields& old) {
 inline Fields parts_from(const AddOns& old) {
   Fields parts;
   parts.set("watch", watch_from(old.channels, old.scorer, old.detector, old.filler));
-  if (old.filler) parts.set("filler", *old.filler);
-  parts.set("offline_filler", old.offline_filler);
+  if (old.filler) parts.set("filler", filler_from(*old.filler));
+  if (old.offline_filler)
+    parts.set("offline_filler", std::optional(offline_filler_from(*old.offline_filler, old.channels)));
   if (old.summarizer) parts.set("summarizer", summarizer_from(*old.summarizer));
   return parts;
 }

@@ -21,7 +21,7 @@ struct Verdict {
   std::vector<Event> events;
 };
 
-/// Gets a row again, with the offline estimates of its gaps and their standard errors.
+/// Gets a row again, with the offline estimates of its gaps and outliers and their standard errors.
 using FillSink = std::function<void(const Evidence& row, const Values& estimates, const Values& errors)>;
 
 class Parts;

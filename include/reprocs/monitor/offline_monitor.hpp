@@ -19,7 +19,8 @@ struct OfflineOptions {
 
 namespace detail {
 
-/// Holds results until the offline filler has estimated their gaps. A row without any waits only for earlier ones.
+/// Holds results until the offline filler has estimated their gaps and outliers. A row with none waits only for earlier
+/// ones.
 template <class Scalar>
 class FillQueue {
  public:
@@ -27,7 +28,7 @@ class FillQueue {
   FillQueue(Index inherited, Index first_new_row) : inherited_(inherited), first_new_row_(first_new_row) {}
 
   void add(const VectorView<Scalar>& row, const MonitorResult<Scalar>& result, const MonitorSink<Scalar>& sink) {
-    if (inherited_ > 0 || !held_.empty() || !result.step.missing.empty()) {
+    if (inherited_ > 0 || !held_.empty() || !result.step.missing.empty() || !result.step.support.empty()) {
       held_.push_back({row, result});
       return;
     }
@@ -47,6 +48,7 @@ class FillQueue {
     Held held = std::move(held_.front());
     held_.pop_front();
     improve_fills(estimates, errors, held.result);
+    improve_repairs(estimates, held);
     sink(held.row, held.result);
   }
 
@@ -55,6 +57,17 @@ class FillQueue {
     Vector<Scalar> row;
     MonitorResult<Scalar> result;
   };
+
+  /// An outlier is replaced as a gap is filled, and `sparse` takes up the difference.
+  static void improve_repairs(const Values& estimates, Held& held) {
+    Step<Scalar>& step = held.result.step;
+    for (const Index channel : step.support) {
+      const auto estimate = static_cast<Scalar>(estimates[channel]);
+      if (!is_finite(estimate)) continue;
+      held.result.cleaned[channel] = step.cleaned[channel] = estimate;
+      step.sparse[channel] = held.row[channel] - estimate;
+    }
+  }
 
   static Held rebuilt(const Evidence& evidence, Index number) {
     Held held{evidence.values.cast<Scalar>(), {}};
@@ -85,8 +98,8 @@ class FillQueue {
 
 }  // namespace detail
 
-/// Feeds a monitor and answers each row from later ones too: around a change as Smoother does, and in gaps from both
-/// sides. Delay and memory are bounded.
+/// Feeds a monitor and answers each row from later ones too: around a change as Smoother does, and in gaps and at
+/// outliers from both sides. Delay and memory are bounded.
 ///
 /// The monitor must outlive this object, and be neither pushed to nor saved between a push() and finish().
 template <class MonitorType>

@@ -6,8 +6,8 @@
 
 #include <reprocs/monitor/alarms/watch.hpp>
 #include <reprocs/monitor/analysis.hpp>
-#include <reprocs/monitor/gap_filler.hpp>
-#include <reprocs/monitor/offline_gap_filler.hpp>
+#include <reprocs/monitor/filling/offline_filler.hpp>
+#include <reprocs/monitor/filling/streaming_filler.hpp>
 #include <reprocs/monitor/summarizer.hpp>
 
 namespace reprocs::detail {
@@ -18,13 +18,13 @@ class Parts {
   Parts() = default;
   Parts(Index channels, const MonitorOptions& options) : channels_(channels), options_(options), summarizer_(channels) {
     if (options.scores || options.fills) watch_.emplace(channels, options);
-    if (options.fills) filler_.emplace(channels);
+    if (options.fills) filler_.emplace(channels, options);
   }
 
   /// `verdict` comes with no events. `fill` is never set unless the options ask for fills.
   void push(const Evidence& row, bool fill, Verdict& verdict) {
-    if (fill) filler_->push(row, verdict.estimates, verdict.errors);
-    if (!options_.scores && !fill) return;
+    if (fill) filler_->push(row, watch_->level(), verdict.estimates, verdict.errors);
+    if (!options_.scores && !options_.fills) return;
     // The watch decides what the long memory learns, so the fills need it too.
     const double score = watch_->push(row, verdict.events);
     if (!options_.scores) return verdict.events.clear();
@@ -42,18 +42,19 @@ class Parts {
   }
 
   void push_offline(const Evidence& row, const FillSink& sink) {
-    if (!offline_filler_) offline_filler_.emplace(channels_);
-    offline_filler_->push(row, sink);
+    if (!offline_filler_) offline_filler_.emplace(channels_, options_);
+    offline_filler_->push(row, watch_->level(), sink);
   }
 
   void finish_offline(const FillSink& sink) {
-    if (offline_filler_) offline_filler_->finish(sink);
+    if (offline_filler_) offline_filler_->finish(watch_->level(), sink);
   }
 
   [[nodiscard]] Index waiting_offline() const { return offline_filler_ ? offline_filler_->waiting() : 0; }
 
   void start_over() {
     if (watch_) watch_->start_over();
+    if (filler_) filler_->start_over();
     offline_filler_.reset();
     summarizer_ = Summarizer(channels_);
   }
@@ -61,7 +62,9 @@ class Parts {
   /// The options differ from the present ones only by turning scores or fills off.
   void limit_to(const MonitorOptions& options) {
     options_ = options;
-    if (!options.fills) filler_.reset();
+    if (options.fills) return;
+    filler_.reset();
+    offline_filler_.reset();
   }
 
   [[nodiscard]] bool trained() const { return watch_ && watch_->trained(); }
@@ -72,7 +75,7 @@ class Parts {
   void serialize(Archive& archive) {
     if (options_.scores || options_.fills) archive("watch", *watch_);
     if (options_.fills) archive("filler", *filler_);
-    archive("offline_filler", offline_filler_);
+    if (options_.fills) archive("offline_filler", offline_filler_);
     archive("summarizer", summarizer_);
     const auto fits = [this](const auto& part) { return !part || part->channels() == channels_; };
     archive.expect(fits(watch_) && fits(filler_) && fits(offline_filler_) && summarizer_.channels() == channels_,
@@ -83,8 +86,8 @@ class Parts {
   Index channels_ = 0;
   MonitorOptions options_;
   std::optional<Watch> watch_;
-  std::optional<GapFiller> filler_;
-  std::optional<OfflineGapFiller> offline_filler_;
+  std::optional<StreamingFiller> filler_;
+  std::optional<OfflineFiller> offline_filler_;
   Summarizer summarizer_;
 };
 

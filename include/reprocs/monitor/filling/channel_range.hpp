@@ -10,7 +10,8 @@ namespace reprocs::detail {
 /// The values that a channel has shown, and from them those that a fill may take.
 class ChannelRange {
  public:
-  [[nodiscard]] bool empty() const { return high_.value < -low_.value; }
+  [[nodiscard]] double width() const { return high_.value + low_.value; }
+  [[nodiscard]] bool empty() const { return width() < 0; }
 
   void observe(double value) {
     if (empty()) {
@@ -18,8 +19,7 @@ class ChannelRange {
       low_.value = -value;
       return;
     }
-    const bool varied = high_.value > -low_.value;
-    if (varied && value != high_.value && value != -low_.value) two_valued_ = false;
+    if (width() > 0 && value != high_.value && value != -low_.value) two_valued_ = false;
     high_.observe(value);
     low_.observe(-value);
   }
@@ -27,7 +27,7 @@ class ChannelRange {
   /// The possible value nearest to `estimate`, for a gap that is `age` rows after the last reading.
   [[nodiscard]] double confine(double estimate, double age) const {
     if (empty()) return estimate;
-    if (two_valued_) return estimate - -low_.value > high_.value - estimate ? high_.value : -low_.value;
+    if (two_valued_) return estimate + low_.value > high_.value - estimate ? high_.value : -low_.value;
     return std::clamp(estimate, -low_.limit(width(), age), high_.limit(width(), age));
   }
 
@@ -54,7 +54,7 @@ class ChannelRange {
     double speed = 0;       ///< Its recent rise per reading.
 
     void observe(double reading) {
-      constexpr double rate = 1.0 / 64;
+      constexpr double rate = 1.0 / 256;
       records += rate * ((reading > value ? 1 : 0) - records);
       speed += rate * (std::max(reading - value, 0.0) - speed);
       if (reading >= value) repeated = reading == value;
@@ -63,10 +63,10 @@ class ChannelRange {
 
     /// It never crosses zero, so a channel that has kept one sign goes on keeping it.
     [[nodiscard]] double limit(double width, double age) const {
-      constexpr double margin = 0.125;     // Of the width: records go on being broken, but not by much.
+      constexpr double margin = 0.2;       // Of the width: records go on being broken, but not by much.
       constexpr double plain_trend = 0.1;  // Without a trend, the t-th reading is a record once in t times.
-      const double trend = records > plain_trend ? 2 * std::max(speed, 0.0) * age : 0;
-      const double bound = value + (repeated ? 0 : margin * width) + trend;
+      const double trend = records > plain_trend ? 1.5 * std::max(speed, 0.0) * age : 0;
+      const double bound = value + std::max(repeated ? 0 : margin * width, trend);
       return value <= 0 ? std::min(bound, 0.0) : bound;
     }
 
@@ -78,8 +78,6 @@ class ChannelRange {
       archive("speed", speed);
     }
   };
-
-  [[nodiscard]] double width() const { return high_.value + low_.value; }
 
   Extreme high_;
   Extreme low_;

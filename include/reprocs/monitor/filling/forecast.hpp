@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include <Eigen/Cholesky>
 
@@ -41,7 +42,7 @@ class Forecast {
     samples_.col(terms) = miss.matrix() + samples_.leftCols(terms).lazyProduct(weights_);
     samples_.array().colwise() *= model.inverse_spread();
     // A miss of over a standard deviation has a bounded pull, and so has a row far from the mean.
-    constexpr double farthest = 10;
+    constexpr double farthest = 3;
     const Values doubt =
         (miss * model.inverse_spread()).abs().max(samples_.col(last).array().square() / square(farthest)).max(1);
     samples_.array().colwise() *= seen * seen.mean() * doubt.rsqrt();
@@ -77,7 +78,7 @@ class Forecast {
  private:
   enum Term : Index { last, move, average, last_season, average_season, now, terms };
   using Weights = Eigen::Matrix<double, terms, 1>;
-  using Gram = Eigen::Matrix<double, terms + 1, terms + 1>;
+  using Gram = Eigen::Matrix<double, terms + 1, terms + 1, Eigen::ColMajor>;
 
   [[nodiscard]] Eigen::Map<const Values> past(Term term) const { return {&past_(0, term), channels()}; }
 

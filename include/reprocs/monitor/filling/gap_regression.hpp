@@ -8,7 +8,6 @@
 #include <vector>
 
 #include <reprocs/core/types.hpp>
-#include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/filling/trace.hpp>
 #include <reprocs/monitor/model/correlation.hpp>
 
@@ -43,8 +42,8 @@ class GapRegression {
   [[nodiscard]] Fill predict(View view, Index channel, Index row, const Clues& clues, const Trace& trace) const {
     const Cell& cell = at(cells_, position(view, channel, row, trace));
     const double base = view == View::blind ? trace.last() : clues.estimate;
-    const double correction = cell.weights.cast<double>().dot(terms(view, clues, trace, base));
-    return {base + correction, unit(view, clues) * std::sqrt(cell.mean_square())};
+    const double move = base - trace.last() + cell.weights.cast<double>().dot(terms(view, clues, trace, base));
+    return {trace.last() + cell.trust * move, unit(view, clues) * std::sqrt(cell.mean_square())};
   }
 
   /// One step of reweighted least squares toward Huber's loss.
@@ -57,12 +56,14 @@ class GapRegression {
     Cell& cell = at(cells_, position(view, channel, row, trace));
     const Terms sample =
         (terms(view, clues, trace, value) * (1 / unit(view, clues))).cwiseMax(-largest).cwiseMin(largest).cast<float>();
-    const double miss = std::abs(sample[target] - cell.weights.dot(sample));
-    const double usual = cell.mean_miss();
-    const double doubt = std::max({miss, corner * usual, sample.squaredNorm() / most_leverage});
+    const double correction = cell.weights.dot(sample);
+    const double miss = std::abs(sample[target] - correction);
+    const double doubt = std::max({miss, corner * cell.usual_miss, sample.squaredNorm() / most_leverage});
     const Terms weighted = static_cast<float>(weight / doubt) * sample;
     for (Index j = 0; j < size; ++j) cell.gram.col(j) += sample[j] * weighted;
-    const double counted = std::min(miss, farthest * usual);
+    const double move = sample[0] + correction;
+    cell.moves += weight / doubt * move * Eigen::Array2d(sample[0] + sample[target], move);
+    const double counted = std::min(miss, farthest * cell.usual_miss);
     cell.misses += weight * Eigen::Array3d(1, counted, square(counted));
   }
 
@@ -82,6 +83,17 @@ class GapRegression {
     }
   }
 
+  /// Shortens each predicted move from the last value as far as later readings have belied such moves. Over a long gap
+  /// in a random walk, the regression sees patterns that are chance.
+  void discount_overfit() {
+    // The share of the predicted moves that came true is itself noisy, so it is rounded off at both ends.
+    constexpr double none = 0.3;
+    constexpr double all = 0.9;
+    for (Cell& cell : cells_) {
+      if (cell.moves[1] > 0) cell.trust = std::clamp((cell.moves[0] / cell.moves[1] - none) / (all - none), 0.0, 1.0);
+    }
+  }
+
   template <class Archive>
   void serialize(Archive& archive) {
     archive("cells", cells_);
@@ -92,21 +104,25 @@ class GapRegression {
   static constexpr int size = 16;
   static constexpr int target = size - 1;
   using Terms = Eigen::Matrix<float, size, 1>;
-  using Gram = Eigen::Matrix<float, size, size>;
+  using Gram = Eigen::Matrix<float, size, size, Eigen::ColMajor>;
 
   struct Cell {
     Gram gram = Gram::Zero();
     Terms weights = Terms::Zero();                   ///< 0 at the target.
     Eigen::Array3d misses = Eigen::Array3d::Zero();  ///< Their count, their sum and the sum of their squares.
+    double usual_miss = 1;                           ///< Their mean at the last refit.
+    /// The sums that regress the true move from the last value on the predicted one, and the share of it that is made.
+    Eigen::Array2d moves = Eigen::Array2d::Zero();
+    double trust = 1;
 
     /// Before any training, a miss is taken to be one unit.
     static constexpr double prior_samples = 4;
-    [[nodiscard]] double mean_miss() const { return (misses[1] + prior_samples) / (misses[0] + prior_samples); }
     [[nodiscard]] double mean_square() const { return (misses[2] + 2 * prior_samples) / (misses[0] + prior_samples); }
 
     void solve(const Gram& prior, double kept) {
+      if (weights.isZero(0)) moves.setZero();  // Those were the untrained estimate's.
       // Neighbouring samples say much the same, so a young regression is shrunk far more than their number suggests.
-      constexpr double shrinking_samples = 4;
+      constexpr double shrinking_samples = 2;
       constexpr double least_shrinking = 1e-3;  // Far above rounding.
       constexpr float ridge = 0.1F;             // For a term that is always 0.
       const double shrinking = least_shrinking + shrinking_samples / (misses[0] + pooled_samples);
@@ -120,7 +136,9 @@ class GapRegression {
       }
       weights.head<target>() = system.col(target).cwiseQuotient(system.diagonal()).head<target>();
       gram *= static_cast<float>(kept);
+      usual_miss = (misses[1] + prior_samples) / (misses[0] + prior_samples);
       misses *= kept;
+      moves *= kept;
     }
 
     template <class Archive>
@@ -128,6 +146,9 @@ class GapRegression {
       archive("gram", gram);
       archive("weights", weights);
       archive("misses", misses);
+      archive("usual_miss", usual_miss);
+      archive("moves", moves);
+      archive("trust", trust);
     }
   };
 
@@ -170,13 +191,6 @@ inline Fill sighted_fill(const GapRegression& regression, Index channel, Index r
   const Fill blind = regression.predict(GapRegression::View::blind, channel, row, clues, trace);
   return {sighted.value + lost / (1 + lost) * (blind.value - sighted.value),
           std::hypot(sighted.error, std::sqrt(std::min(lost, 1.0)) * blind.error)};
-}
-
-/// For a channel that has had no reading. Unless the tracker knows it, it is taken to be like the others.
-inline Fill guess_unseen(const Evidence& row, Index channel) {
-  const Values seen = (row.entries.array() == Entry::inlier).cast<double>();
-  const double mean = (seen / std::max(seen.sum(), 1.0) * row.values).sum();
-  return {row.fit[channel] != 0 ? row.fit[channel] : mean, (seen * row.values.abs()).maxCoeff() / 2};
 }
 
 }  // namespace reprocs::detail

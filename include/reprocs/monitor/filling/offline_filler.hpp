@@ -8,7 +8,7 @@
 #include <reprocs/core/types.hpp>
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/filling/channel_range.hpp>
-#include <reprocs/monitor/filling/completion.hpp>
+#include <reprocs/monitor/filling/tracker_fit.hpp>
 #include <reprocs/monitor/filling/window_filler.hpp>
 #include <reprocs/monitor/model/covariance.hpp>
 #include <reprocs/monitor/options.hpp>
@@ -66,54 +66,68 @@ class OfflineFiller {
   /// A row is handed over with at least this many rows on either side of it, where the stream has them.
   [[nodiscard]] Index overlap() const { return window() / 8; }
 
-  template <class Sink>
-  void release(Index end, const Covariance& level, const Sink& sink) {
-    end = std::max(end, released_);
-    const auto whole = [](const Evidence& row) { return (row.entries.array() == Entry::inlier).all(); };
-    if (std::all_of(rows_.begin() + released_, rows_.begin() + end, whole)) {
-      const Values none = Values::Zero(channels());
-      for (Index t = released_; t < end; ++t) sink(at(rows_, t), at(rows_, t).values, none);
-    } else {
-      fill(end, level, sink);
+  /// Whether the tracker has left nothing to estimate in this row.
+  static bool settled(const Evidence& row, const Precision& memory) {
+    if (row.entries.isConstant(Entry::inlier)) return true;
+    for (Index i = 0; i < row.entries.size(); ++i) {
+      if (row.entries[i] != Entry::inlier && !predictable(memory, i)) return false;
     }
-    released_ = std::min(end, 2 * overlap());
-    rows_.erase(rows_.begin(), rows_.begin() + (end - released_));
+    return fits_exactly(row, memory);
   }
 
   template <class Sink>
-  void fill(Index end, const Covariance& level, const Sink& sink) const {
-    const WindowFiller filler(rows_, period_);
-    const WindowCompletion& window = filler.window();
-    // Only the long memory knows a channel that the window has next to no readings of.
-    const Values readings = window.seen().rowwise().sum();
-    IndexList absent;
-    for (Index i = 0; i < channels(); ++i) {
-      if (readings[i] < real(Covariance::first_batch) && level.counts()[i] > 2 * readings[i]) absent.push_back(i);
-    }
-    const Precision memory = absent.empty() ? Precision() : Precision(level, window.model(0).ridge());
+  void release(Index end, const Covariance& level, const Sink& sink) {
+    if (end <= released_) return;
+    constexpr double ridge = 0.01;
+    const Precision memory(level, ridge);
+    std::optional<WindowFiller> filler;
+    const auto is_settled = [&memory](const Evidence& row) { return settled(row, memory); };
+    if (!std::all_of(rows_.begin() + released_, rows_.begin() + end, is_settled))
+      filler.emplace(rows_, memory, period_);
+    const IndexList absent = filler ? absent_channels(filler->readings(), level) : IndexList();
     Values ages = Values::Zero(channels());
     Values estimates;
     Values errors;
     for (Index t = 0; t < end; ++t) {
       const Evidence& row = at(rows_, t);
-      const Values seen = window.seen().col(t);
-      ages = (ages + 1) * (1 - seen);
+      ages = (ages + 1) * (1 - trusted_entries(row));
       if (t < released_) continue;
-      estimates = filler.estimates().col(t);
-      errors = filler.errors().col(t);
+      estimates = row.values;
+      errors.setZero(channels());
+      if (filler) filler->read(t, estimates, errors);
       if (!absent.empty()) recall(memory, absent, estimates, errors);
-      const bool exact = fits_exactly(row, seen, window.model(t));
-      for (Index i = 0; i < channels(); ++i) {
-        const ChannelRange& range = at(ranges_, i);
-        if (seen[i] > 0) continue;
-        Fill fill{range.confine(estimates[i], ages[i]), errors[i]};
-        if (exact && predictable(window.model(t), i)) fill = {range.round_off(row.fit[i]), 0};
-        if (range.empty()) fill = guess_unseen(row, i);
-        estimates[i] = fill.value;
-        errors[i] = fill.error;
-      }
+      confine(row, filler ? filler->model(t) : memory, ages, estimates, errors);
       sink(row, estimates, errors);
     }
+    filler.reset();
+    released_ = std::min(end, 2 * overlap());
+    rows_.erase(rows_.begin(), rows_.begin() + (end - released_));
+  }
+
+  void confine(const Evidence& row, const Precision& model, const Values& ages, Values& estimates,
+               Values& errors) const {
+    const bool exact = fits_exactly(row, model);
+    UnseenGuess guess(row);
+    for (Index i = 0; i < channels(); ++i) {
+      const ChannelRange& range = at(ranges_, i);
+      Fill fill{row.values[i], 0};
+      if (row.entries[i] != Entry::inlier) {
+        fill = range.empty()                    ? guess(i)
+               : exact && predictable(model, i) ? Fill{range.round_off(row.fit[i]), 0}
+                                                : Fill{range.confine(estimates[i], ages[i]), errors[i]};
+      }
+      estimates[i] = fill.value;
+      errors[i] = fill.error;
+    }
+  }
+
+  /// Those that the window has next to no readings of, and that the long memory knows better.
+  static IndexList absent_channels(const Values& readings, const Covariance& level) {
+    IndexList absent;
+    for (Index i = 0; i < readings.size(); ++i) {
+      if (readings[i] < real(Covariance::first_batch) && level.counts()[i] > 2 * readings[i]) absent.push_back(i);
+    }
+    return absent;
   }
 
   static void recall(const Precision& memory, const IndexList& absent, Values& estimates, Values& errors) {

@@ -17,7 +17,7 @@ namespace reprocs::detail {
 
 /// A few channels that stand for all, spread evenly by size so that the choice does not depend on their order.
 inline IndexList sample_of_channels(const Values& sizes) {
-  constexpr Index most = 32;
+  constexpr Index most = 16;
   IndexList order;
   for (Index i = 0; i < sizes.size(); ++i) {
     if (sizes[i] > 0) order.push_back(i);

@@ -9,10 +9,12 @@
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/filling/channel_range.hpp>
 #include <reprocs/monitor/filling/completion.hpp>
+#include <reprocs/monitor/filling/fill_model.hpp>
 #include <reprocs/monitor/filling/forecast.hpp>
 #include <reprocs/monitor/filling/gap_regression.hpp>
 #include <reprocs/monitor/filling/season.hpp>
 #include <reprocs/monitor/filling/trace.hpp>
+#include <reprocs/monitor/filling/tracker_fit.hpp>
 #include <reprocs/monitor/model/covariance.hpp>
 #include <reprocs/monitor/model/precision.hpp>
 #include <reprocs/monitor/options.hpp>
@@ -25,7 +27,6 @@ class StreamingFiller {
   StreamingFiller() = default;
   StreamingFiller(Index channels, const MonitorOptions& options)
       : model_(channels),
-        ridge_(channels),
         season_(channels, options.period),
         forecast_(channels),
         regression_(channels),
@@ -39,11 +40,11 @@ class StreamingFiller {
 
   /// Writes `estimates` and `errors` at the row's gaps and outliers. `level` must not have learned the row yet.
   void push(const Evidence& row, const Covariance& level, Values& estimates, Values& errors) {
-    if (level.revision() != revision_) remake_model(level, row.frozen);
+    model_.refresh(level, row.frozen);
     gather_clues(row);
     estimates = row.values;
     errors.setZero(channels());
-    if (!(seen_ > 0).all()) fill(row, estimates, errors);
+    if (!(seen_ > 0).all()) fill(row, level.counts(), estimates, errors);
     if (!row.frozen) learn(row);
     follow(row, estimates);
     ++rows_;
@@ -59,8 +60,6 @@ class StreamingFiller {
   template <class Archive>
   void serialize(Archive& archive) {
     archive("model", model_);
-    archive("revision", revision_);
-    archive("ridge", ridge_);
     archive("season", season_);
     archive("forecast", forecast_);
     archive("regression", regression_);
@@ -70,8 +69,8 @@ class StreamingFiller {
     archive("rows", rows_);
     archive("last_refit", last_refit_);
     const Index size = channels();
-    archive.expect(model_.channels() == size && ridge_.channels() == size && season_.channels() == size &&
-                       forecast_.channels() == size && regression_.serves(size) && last_estimates_.size() == size &&
+    archive.expect(model_.channels() == size && season_.channels() == size && forecast_.channels() == size &&
+                       regression_.serves(size) && last_estimates_.size() == size &&
                        count(earlier_) == GapRegression::octaves && last_refit_ >= 0 && last_refit_ <= rows_ &&
                        rows_ < Index{1} << 56U,
                    "the gap filler");
@@ -98,51 +97,53 @@ class StreamingFiller {
 
   [[nodiscard]] bool wide() const { return channels() > Correlation::widest_dense; }
 
-  void remake_model(const Covariance& level, bool frozen) {
-    if (!frozen) ridge_.step(model_, 1);
-    model_ = Precision(level, ridge_.ridge());
-    revision_ = level.revision();
-  }
+  [[nodiscard]] const Precision& model() const { return model_.precision(); }
 
   void gather_clues(const Evidence& row) {
-    seen_ = (row.entries.array() == Entry::inlier).cast<double>();
-    season_.predict(model_.mean(), seasons_);
-    forecast_.predict(model_.mean(), seasons_, forecasts_);
-    completion_.complete(model_, row.values, seen_, forecasts_);
-    completion_.estimates(model_, estimates_);
-    season_residuals_ = period() > 0 ? leave_one_out(model_, seasons_) : seasons_;
+    seen_ = trusted_entries(row);
+    season_.predict(model().mean(), seasons_);
+    forecast_.predict(model().mean(), seasons_, forecasts_);
+    completion_.complete(model(), row.values, seen_, forecasts_);
+    completion_.estimates(model(), estimates_);
+    season_residuals_ = period() > 0 ? leave_one_out(model(), seasons_) : seasons_;
     if (wide()) last_estimates_ = row.fit;
   }
 
   [[nodiscard]] Clues clues(Index i) const {
     const UsualErrors& usual = at(channels_, i).usual;
-    return {estimates_[i], last_estimates_[i], model_.mean()[i], seasons_[i], season_residuals_[i], usual.means};
+    return {estimates_[i], last_estimates_[i], model().mean()[i], seasons_[i], season_residuals_[i], usual.means};
   }
 
-  [[nodiscard]] Fill estimate(const Evidence& row, Index i) const {
+  [[nodiscard]] Fill estimate(Index i) const {
     const Channel& channel = at(channels_, i);
-    if (channel.range.empty()) return guess_unseen(row, i);
-    if (channel.read.empty()) return {completion_.row[i], model_.spread()[i] * std::sqrt(completion_.variances[i])};
-    if (completion_.blind() || model_.spread()[i] == 0) {
+    if (channel.read.empty()) return {completion_.row[i], model().spread()[i] * std::sqrt(completion_.variances[i])};
+    if (completion_.blind() || model().spread()[i] == 0) {
       return regression_.predict(View::blind, i, rows_, clues(i), channel.filled);
     }
     return sighted_fill(regression_, i, rows_, clues(i), channel.read,
-                        completion_.variances[i] - 1 / model_.diagonal()[i]);
+                        completion_.variances[i] - 1 / model().diagonal()[i]);
   }
 
-  void fill(const Evidence& row, Values& estimates, Values& errors) {
-    const bool exact = fits_exactly(row, seen_, model_);
+  void fill(const Evidence& row, const Values& counts, Values& estimates, Values& errors) {
+    const bool exact = fits_exactly(row, model());
+    // The tracker has seen its whole warm-up, so at first it knows more than the model does.
+    constexpr double few_readings = 64;
+    const bool young = counts.maxCoeff() < few_readings && row.optimism > 0 && row.rank > 0;
+    UnseenGuess guess(row);
     for (const Index i : completion_.gaps) {
       if (seen_[i] > 0) continue;
       const Channel& channel = at(channels_, i);
-      if (exact && predictable(model_, i)) {
+      if (exact && !channel.range.empty() && predictable(model(), i)) {
         estimates[i] = completion_.row[i] = channel.range.round_off(row.fit[i]);
         continue;
       }
-      const Fill fill = estimate(row, i);
-      estimates[i] = channel.range.confine(fill.value, real(rows_) - channel.read.row);
+      Fill fill = channel.range.empty() ? guess(i) : estimate(i);
+      if (young && !channel.range.empty()) fill.value = row.fit[i];
+      const double age = real(rows_) - channel.read.row;
+      estimates[i] = channel.range.confine(fill.value, age);
       errors[i] = fill.error;
-      if (completion_.blind()) completion_.row[i] = estimates[i];
+      // The completion is the next row's past and is learned, so a wild one would feed on itself.
+      completion_.row[i] = completion_.blind() ? estimates[i] : channel.range.confine(completion_.row[i], age);
     }
   }
 
@@ -153,8 +154,8 @@ class StreamingFiller {
     Random random(static_cast<std::uint64_t>(rows_));
     if (random.below(wide() ? wide_stride : rows_ < young ? 1 : 2) != 0 || completion_.blind()) return;
     const Index turn = random.below(4);
-    if (turn == 0) forecast_.learn(completion_.row - forecasts_, seasons_, seen_, model_);
-    if (turn == 1) ridge_.observe(model_, completion_.row, seen_);
+    if (turn == 0) forecast_.learn(completion_.row - forecasts_, seasons_, seen_, model());
+    if (turn == 1) model_.tune(completion_.row, seen_);
     if (turn >= 2) rehearse(row, View::blind, random.below(GapRegression::octaves + 1));
     rehearse(row, View::sighted, random.below(GapRegression::octaves + 1));
     constexpr Index longest = 512;
@@ -163,6 +164,7 @@ class StreamingFiller {
     const Index since = rows_ - last_refit_;
     if (since < std::clamp<Index>(rows_ / 8, shortest, longest)) return;
     regression_.refit(std::max(0.0, 1 - real(since) / std::min(memory, real(rows_) / 2 + 32)));
+    regression_.discount_overfit();
     last_refit_ = rows_;
   }
 
@@ -170,7 +172,7 @@ class StreamingFiller {
   void rehearse(const Evidence& row, View view, Index choice) {
     const double weight = view == View::blind ? 1 : square(seen_.mean());
     for (Index i = 0; i < channels(); ++i) {
-      if (seen_[i] == 0 || model_.spread()[i] == 0) continue;
+      if (seen_[i] == 0 || model().spread()[i] == 0) continue;
       const Trace& trace = choice == 0 ? at(channels_, i).read : at(at(earlier_, choice - 1), i);
       regression_.train(view, i, rows_, clues(i), trace, row.values[i], weight);
     }
@@ -182,25 +184,26 @@ class StreamingFiller {
     for (Index i = 0; i < channels(); ++i) {
       Channel& channel = at(channels_, i);
       Clues known = clues(i);
-      if (model_.spread()[i] == 0) known.estimate = estimates[i];
+      if (model().spread()[i] == 0) known.estimate = channel.filled.empty() ? estimates[i] : channel.filled.last();
       const Eigen::Array4d signals = known.signals(estimates[i]);
       if (seen_[i] > 0) {
-        if (!channel.read.empty() && model_.spread()[i] > 0)
-          channel.usual.observe(signals[1], row.values[i] - channel.filled.last());
         channel.range.observe(row.values[i]);
+        if (!channel.read.empty() && channel.range.width() > 0) {
+          channel.usual.observe(signals[1], row.values[i] - channel.filled.last());
+        }
         channel.read.observe(signals, rows_);
       }
       if (seen_[i] > 0 || (!completion_.blind() && !channel.read.empty())) channel.filled.observe(signals, rows_);
       if (copy < GapRegression::octaves) at(at(earlier_, copy), i) = channel.read;
     }
     forecast_.observe(completion_.row, seasons_);
-    season_.push((seen_ > 0).select(row.values, completion_.row), seen_, model_.inverse_spread(), !row.frozen);
+    filled_ = (seen_ > 0).select(row.values, completion_.row);
+    if (!row.frozen) model_.learn(filled_, seen_, completion_);
+    season_.push(filled_, seen_, model().inverse_spread(), !row.frozen);
     last_estimates_ = estimates_;
   }
 
-  Precision model_;
-  Index revision_ = 0;  // Of the covariance that `model_` was made from.
-  RidgeSearch ridge_;
+  FillModel model_;
   StreamingSeason season_;
   Forecast forecast_;
   GapRegression regression_;
@@ -215,6 +218,7 @@ class StreamingFiller {
   Values seasons_;
   Values season_residuals_;
   Values forecasts_;
+  Values filled_;
   Values estimates_;
 };
 

@@ -23,7 +23,7 @@ struct Clues {
 
 /// What a channel was doing when it was last read.
 struct Trace {
-  using Averages = Eigen::Array<double, 4, 3>;
+  using Averages = Eigen::Array<double, 4, 3, Eigen::ColMajor>;
 
   /// One row per signal. The columns hold its last value, and its averages over about 4 and 30 readings.
   Averages averages = Averages::Zero();

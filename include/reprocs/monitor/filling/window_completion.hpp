@@ -9,18 +9,31 @@
 #include <reprocs/core/types.hpp>
 #include <reprocs/monitor/filling/completion.hpp>
 #include <reprocs/monitor/filling/forecast.hpp>
+#include <reprocs/monitor/filling/ridge_search.hpp>
 #include <reprocs/monitor/filling/season.hpp>
 #include <reprocs/monitor/model/covariance.hpp>
 #include <reprocs/monitor/model/precision.hpp>
 
 namespace reprocs::detail {
 
+/// The share of its `moves` that a row should make. Each was chosen with the others held still, so gaps that predict
+/// one another would overshoot together, and from row to row that diverges. This is the exact line search.
+inline double safe_share(const Precision& model, const Values& moves) {
+  const Values standard = moves * model.inverse_spread();
+  Values pulls;
+  model.multiply(standard, pulls);
+  const double apart = (standard.square() * model.diagonal()).sum();
+  const double together = (standard * pulls).sum();
+  return together > apart ? apart / together : 1;
+}
+
 /// Completes a stretch of rows from both sides, by expectation-maximisation. The rows are cut into folds, and each is
 /// completed with the moments of the others, so that the errors which choose the ridge and the weights are held out.
 class WindowCompletion {
  public:
-  /// One column per row. `seen` is 1 at the trusted `values`, else 0. The gaps start as straight lines.
-  WindowCompletion(Matrix<double> values, Matrix<double> seen)
+  /// One column per row. `seen` is 1 at the trusted `values`, else 0. The gaps start as the long `memory`
+  /// completes them, or as straight lines where it cannot.
+  WindowCompletion(Matrix<double> values, Matrix<double> seen, const Precision& memory)
       : filled_(std::move(values)),
         seen_(std::move(seen)),
         variances_(Matrix<double>::Zero(channels(), rows())),
@@ -28,11 +41,19 @@ class WindowCompletion {
         ridge_(channels()),
         forecast_(channels()) {
     for (Index i = 0; i < channels(); ++i) interpolate(i);
+    for (Index t = 0; t < rows(); ++t) {
+      completion_.complete(memory, filled_.col(t), seen_.col(t), memory.mean());
+      if (completion_.blind()) continue;
+      for (const Index i : completion_.gaps) {
+        if (seen_(i, t) == 0 && memory.spread()[i] > 0) filled_(i, t) = completion_.row[i];
+      }
+    }
     completed_ = filled_;
   }
 
   [[nodiscard]] Index channels() const { return seen_.rows(); }
   [[nodiscard]] Index rows() const { return seen_.cols(); }
+  [[nodiscard]] bool wide() const { return channels() > Correlation::widest_dense; }
   [[nodiscard]] const Matrix<double>& seen() const { return seen_; }
   /// The readings, and the present estimates of the gaps.
   [[nodiscard]] const Matrix<double>& filled() const { return filled_; }
@@ -42,9 +63,11 @@ class WindowCompletion {
   [[nodiscard]] const Matrix<double>& variances() const { return variances_; }
   [[nodiscard]] const Precision& model(Index t) const { return at(models_, t * folds() / rows()); }
 
+  [[nodiscard]] bool seasonal() const { return seasons_.size() > 0; }
+
   /// As a deviation from the mean.
   [[nodiscard]] Values season(Index t) const {
-    return seasons_.size() > 0 ? Values(seasons_.col(t).array() - model(t).mean()) : Values::Zero(channels());
+    return seasonal() ? Values(seasons_.col(t).array() - model(t).mean()) : Values::Zero(channels());
   }
 
   [[nodiscard]] Index find_period() const {
@@ -122,7 +145,7 @@ class WindowCompletion {
     constexpr Index most = 24;
     constexpr Index least = 8;
     const Index shortest = std::clamp<Index>(channels() / 3, 32, 128);
-    return std::clamp<Index>(rows() / shortest, std::min(least, rows()), most);
+    return std::clamp<Index>(rows() / shortest, std::min(least, rows()), wide() ? least : most);
   }
 
   [[nodiscard]] Index fold_start(Index fold) const { return (fold * rows() + folds() - 1) / folds(); }
@@ -148,11 +171,7 @@ class WindowCompletion {
       for (Index i = 0; i < channels() && !models_.empty() && moments.revision() > 0; ++i) {
         if (seen_(i, t) == 0) gaps.push_back(i);
       }
-      Values lacking(count(gaps));
-      for (Index j = 0; j < count(gaps); ++j) {
-        const Index i = at(gaps, j);
-        lacking[j] = std::max(variances_(i, t) - model(t).ridge(), 0.0) * square(model(t).spread()[i]);
-      }
+      const Values lacking = gaps.empty() ? Values() : lacking_variances(model(t), variances_.col(t), gaps);
       moments.add(filled_.col(t), gaps, lacking, weights_[t]);
     }
     moments.flush();

@@ -11,6 +11,7 @@
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/filling/gap_regression.hpp>
 #include <reprocs/monitor/filling/trace.hpp>
+#include <reprocs/monitor/filling/tracker_fit.hpp>
 #include <reprocs/monitor/filling/window_completion.hpp>
 
 namespace reprocs::detail {
@@ -18,16 +19,19 @@ namespace reprocs::detail {
 /// Estimates the gaps and the outliers of a stretch of rows, from both sides.
 class WindowFiller {
  public:
-  WindowFiller(const std::vector<Evidence>& rows, std::optional<Index> period)
-      : rows_(rows), window_(completion_of(rows)), regression_(window_.channels()) {
-    constexpr int sweeps = 4;
-    constexpr int sweeps_without_season = 2;  // A season made of straight lines would pass their errors on.
-    constexpr int corrections = 3;
-    const Index season = period ? *period : window_.find_period();
+  WindowFiller(const std::vector<Evidence>& rows, const Precision& memory, std::optional<Index> period)
+      : rows_(rows), window_(completion_of(rows, memory)), regression_(window_.channels()) {
+    // Expectation-maximisation converges the faster, the less is missing. A wide table has few weights to learn.
+    constexpr double most_seen = 0.97;
+    const bool easy = window_.seen().mean() > most_seen || window_.wide();
+    const int sweeps = easy ? 2 : 6;
+    const int sweeps_without_season = 2 * sweeps / 3;  // A season made of poor guesses would pass their errors on.
+    const int corrections = easy ? 2 : 4;
     for (int round = 0; round < sweeps + corrections; ++round) {
       for (Index t = 0; t < estimates_.cols(); ++t) window_.move_toward(t, estimates_.col(t));
       window_.fit_models();
-      if (round >= sweeps_without_season) window_.fit_seasons(season);
+      if (round == sweeps_without_season && !period) period = window_.find_period();
+      if (round >= sweeps_without_season) window_.fit_seasons(*period);
       if (round < sweeps) {
         window_.sweep();
       } else {
@@ -36,22 +40,28 @@ class WindowFiller {
     }
   }
 
-  /// One column per row. They hold the readings where there are any.
-  [[nodiscard]] const Matrix<double>& estimates() const { return estimates_; }
-  [[nodiscard]] const Matrix<double>& errors() const { return errors_; }
-  [[nodiscard]] const WindowCompletion& window() const { return window_; }
+  /// How many readings each channel has.
+  [[nodiscard]] Values readings() const { return window_.seen().rowwise().sum(); }
+
+  [[nodiscard]] const Precision& model(Index t) const { return window_.model(t); }
+
+  /// Row `t`, with estimates at its gaps and outliers, and their standard errors.
+  void read(Index t, Values& estimates, Values& errors) const {
+    estimates = estimates_.col(t);
+    errors = errors_.col(t);
+  }
 
  private:
   using View = GapRegression::View;
 
-  static WindowCompletion completion_of(const std::vector<Evidence>& rows) {
+  static WindowCompletion completion_of(const std::vector<Evidence>& rows, const Precision& memory) {
     Matrix<double> values(rows.front().values.size(), count(rows));
     Matrix<double> seen(values.rows(), values.cols());
     for (Index t = 0; t < count(rows); ++t) {
       values.col(t) = at(rows, t).values;
-      seen.col(t) = (at(rows, t).entries.array() == Entry::inlier).cast<double>();
+      seen.col(t) = trusted_entries(at(rows, t));
     }
-    return {std::move(values), std::move(seen)};
+    return {std::move(values), std::move(seen), memory};
   }
 
   [[nodiscard]] Index length() const { return window_.rows(); }
@@ -66,7 +76,8 @@ class WindowFiller {
       const Values row = window_.completed().col(t);
       from_rows_.col(t) = row - leave_one_out(model, row - model.mean());
       seasons_.col(t) = window_.season(t);
-      season_residuals_.col(t) = leave_one_out(model, seasons_.col(t));
+      season_residuals_.col(t) = seasons_.col(t);
+      if (window_.seasonal()) season_residuals_.col(t) = leave_one_out(model, seasons_.col(t));
     }
     for (Index i = 0; i < channels; ++i) train(i);
     constexpr double kept = 0.3;  // Of the earlier rounds, whose clues were poorer.
@@ -79,11 +90,10 @@ class WindowFiller {
 
   void gather_clues(Index i) {
     clues_.resize(rows_.size());
-    const bool wide = window_.channels() > Correlation::widest_dense;
     for (Index t = 0; t < length(); ++t) {
       const double around =
           from_rows_(i, std::max<Index>(t - 1, 0)) / 2 + from_rows_(i, std::min(t + 1, length() - 1)) / 2;
-      at(clues_, t) = {from_rows_(i, t), wide ? at(rows_, t).fit[i] : around, window_.model(t).mean()[i],
+      at(clues_, t) = {from_rows_(i, t), window_.wide() ? at(rows_, t).fit[i] : around, window_.model(t).mean()[i],
                        seasons_(i, t), season_residuals_(i, t)};
     }
     // Each direction adds half of the usual errors. The first pass only gives them a start.
@@ -121,9 +131,9 @@ class WindowFiller {
     gather_clues(i);
     follow(i, false);
     Random random(round_);
-    constexpr Index lessons = 2;  // For each reading.
-    for (Index lesson = 0; lesson < lessons * length(); ++lesson) {
-      const Index t = lesson / lessons;
+    const Index lessons = window_.wide() ? (length() + 7) / 8 : 2 * length();
+    for (Index lesson = 0; lesson < lessons; ++lesson) {
+      const Index t = (lesson * length() + random.below(length())) / lessons;
       const Index octave = Index{1} << random.below(GapRegression::octaves);
       Index back = octave - 1 + random.below(octave);
       Index ahead = back + random.below(2 * octave);
