@@ -35,7 +35,7 @@ for header in **/*.hpp; do
         [[ " $layer ${allowed[$layer]} " == *" ${path%%[/>]*} "* ]] || echo "$header must not include $included"
         ;;
       '<opencv2/'*) [[ $layer == video ]] || echo "$header must not include $included" ;;
-      '<Eigen/'*) ;;
+      '<Eigen/'* | '<unsupported/Eigen/'*) ;;
       '"'*) echo "$header must include $included as <reprocs/...>" ;;
       */*) echo "$header must not include $included: the library needs only Eigen" ;;
     esac
