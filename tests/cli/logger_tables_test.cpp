@@ -105,6 +105,11 @@ TEST_F(LoggerTables, SitesThatTakeTurnsAreLongFormToo) {
   EXPECT_THAT(refusal(table_of("", 90, by_number)), HasSubstr("pivot"));
 }
 
+TEST_F(LoggerTables, LongFormIsKnownByItsNamesWhereTheTimesSayNothing) {
+  const auto melted = [](int row) { return concat(row, ",s", row / 1500, ',', reading_at(row, 0)); };
+  EXPECT_THAT(refusal(table_of(",variable,value", 3000, melted)), HasSubstr("pivot"));
+}
+
 TEST_F(LoggerTables, ALabelDoesNotMakeLongForm) {
   const auto accepted = [this](int sensors, const std::function<std::string(int)>& time_and_label) {
     std::string header = "time,label";

@@ -17,8 +17,9 @@ std::vector<std::filesystem::path>& synced_paths() {
 
 }  // namespace
 
-// No test can cut the power, so this one stands in for the C library's, and notes what is synced.
-extern "C" int fsync(int descriptor) {
+// No test can cut the power, so this stands in for the C library's fsync, and notes what is synced.
+int noting_fsync(int descriptor) __asm__("fsync");
+int noting_fsync(int descriptor) {
   synced_paths().push_back(std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor)));
   return static_cast<int>(syscall(SYS_fsync, descriptor));
 }

@@ -22,6 +22,8 @@ constexpr std::size_t most_keys = 32;
 constexpr std::ptrdiff_t most_readings = 3;
 constexpr std::size_t most_long_channels = 8;
 
+std::size_t hash_of(const std::string& text) { return std::hash<std::string>()(text); }
+
 bool ends_with_any(const std::string& name, std::initializer_list<std::string_view> endings) {
   return std::any_of(endings.begin(), endings.end(), [&name](std::string_view end) { return name.ends_with(end); });
 }
@@ -58,7 +60,7 @@ void LongFormWatch::add(const double* values, const TextCells& text) {
     key.latest = cell;
     if (rows_ < surveyed_rows) survey(key, values, stamp);
   }
-  if (rows_ < surveyed_rows) stamps_.insert(stamp);
+  if (rows_ < surveyed_rows) stamps_.insert(hash_of(stamp));
   if (first_stamps_.size() < early_rows) first_stamps_.push_back(stamp);
   stamps_ascend_ = stamps_ascend_ && (rows_ == 0 || !comes_before(stamp, latest_stamp_));
   latest_stamp_ = stamp;
@@ -91,13 +93,14 @@ std::string_view LongFormWatch::cell_of(const Key& key, const double* values, co
 
 void LongFormWatch::survey(Key& key, const double* values, const std::string& stamp) const {
   const std::size_t compared = layout_.channels() <= most_long_channels ? layout_.channels() : 0;
-  const std::vector<double>& first = key.first_values.try_emplace(key.latest, values, values + compared).first->second;
+  const std::vector<double>& first =
+      key.first_values.try_emplace(hash_of(key.latest), values, values + compared).first->second;
   key.varies.resize(compared);
   for (std::size_t channel = 0; channel < compared; ++channel) {
     const bool both_gaps = std::isnan(values[channel]) && std::isnan(first[channel]);
     if (values[channel] != first[channel] && !both_gaps) key.varies[channel] = true;
   }
-  key.with_times.insert(std::hash<std::string>()(stamp + '\n' + key.latest));
+  key.with_times.insert(hash_of(stamp + '\n' + key.latest));
 }
 
 /// To the table's start, and not just by the hour that ends summer time.
@@ -116,16 +119,17 @@ bool LongFormWatch::shows_long_form(const Key& key) const {
   const std::ptrdiff_t readings =
       key.varies.empty() ? std::ssize(layout_.channel_names) : std::count(key.varies.begin(), key.varies.end(), true);
   if (key.restarts_time && readings <= most_readings) return true;
-  if (sensors < 2 || 2 * sensors > rows) return false;
+  if (key.switches == 0 || 2 * sensors > rows) return false;
+  const bool named = key.is_label && names_a_sensor(layout_.name(key.column));
+  if (named && readings <= 1) return true;
 
   // Two sensors in random order switch on half of the rows.
   const bool take_turns = 3 * key.switches >= rows_;
   // Most times have most sensors, and hardly any has one twice.
-  const bool fill_a_grid = stamps_.size() > 1 && 2 * sensors * std::ssize(stamps_) <= 3 * rows &&
+  const bool fill_a_grid = sensors > 1 && stamps_.size() > 1 && 2 * sensors * std::ssize(stamps_) <= 3 * rows &&
                            50 * std::ssize(key.with_times) >= 49 * rows;
   if (fill_a_grid) return take_turns || readings <= most_readings;
-  return take_turns && key.is_label && rows >= shortest_series &&
-         readings <= (names_a_sensor(layout_.name(key.column)) ? most_readings : 1);
+  return take_turns && key.is_label && rows >= shortest_series && readings <= (named ? most_readings : 1);
 }
 
 void LongFormWatch::judge() const {

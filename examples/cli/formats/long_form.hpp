@@ -33,9 +33,9 @@ class LongFormWatch {
     std::string latest{};
     std::int64_t switches = 0;  ///< From one row to the next.
     bool restarts_time = false;
-    // Over the surveyed rows:
-    std::unordered_map<std::string, std::vector<double>> first_values{};  ///< For each of its values.
-    std::unordered_set<std::size_t> with_times{};                         ///< Hashes of its value and the time.
+    // Over the surveyed rows. Text is kept as its hash, since a cell may be long.
+    std::unordered_map<std::size_t, std::vector<double>> first_values{};  ///< For each of its values.
+    std::unordered_set<std::size_t> with_times{};                         ///< Each pair of its value and a time.
     std::vector<bool> varies{};                                           ///< Channels that its value does not fix.
   };
 
@@ -49,7 +49,7 @@ class LongFormWatch {
   std::vector<bool> dropped_;
   std::vector<Key> keys_;
   std::int64_t rows_ = 0;
-  std::unordered_set<std::string> stamps_;
+  std::unordered_set<std::size_t> stamps_;
   std::vector<std::string> first_stamps_;
   std::string latest_stamp_;
   bool started_ = false;
