@@ -115,7 +115,7 @@ class OutlineSearch {
     std::size_t unnamed = 0;
     std::size_t named = 0;
     for (std::size_t column = 0; column < width_; ++column) {
-      if (!numeric_[column]) continue;
+      if (!numeric_[column] || (column == 0 && header.cells[column].empty())) continue;  // An index has no name.
       ++(header.cells[column].empty() ? unnamed : named);
       if (!header.cells[column].empty()) names.insert(header.cells[column]);
     }
