@@ -27,6 +27,8 @@
   prefix template void SelfScaledRecovery<Scalar>::recover(const Model<Scalar>&, const Frame<Scalar>&, Step<Scalar>&); \
   prefix template void SelfScaledRecovery<Scalar>::remember(const Model<Scalar>&, const Step<Scalar>&);                \
   prefix template void SelfScaledRecovery<Scalar>::anticipate(const Model<Scalar>&, const MatrixView<Scalar>&);        \
+  prefix template void SelfScaledRecovery<Scalar>::train(const Model<Scalar>&, const History<Scalar>&);                \
+  prefix template void SelfScaledRecovery<Scalar>::follow(const Model<Scalar>&, const Step<Scalar>&);                  \
   prefix template Progress ClusterPca<Scalar>::advance(Model<Scalar>&, const Window<Scalar>&);                         \
   prefix template Progress ProjectionPca<Scalar>::advance(Model<Scalar>&, const Window<Scalar>&);                      \
   prefix template Progress RankSvd<Scalar>::advance(Model<Scalar>&, const Window<Scalar>&);                            \

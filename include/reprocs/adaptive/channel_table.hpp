@@ -8,9 +8,28 @@
 #include <reprocs/linalg/index_sets.hpp>
 #include <reprocs/linalg/products.hpp>
 #include <reprocs/linalg/support_solver.hpp>
+#include <reprocs/stats/model_statistics.hpp>
 #include <reprocs/stats/robust_scale.hpp>
 
 namespace reprocs::detail {
+
+/// The frames that a fit is made to.
+template <class Scalar>
+struct HistorySpan {
+  const History<Scalar>* history;
+  Index frames;          ///< The last so many.
+  IndexList forgiven{};  ///< Channels whose flags in the history are ignored.
+  IndexList loud{};      ///< Frames that set the channels' units: see ChannelTable::loud_frames().
+};
+
+/// Calls use(tile) for runs of channels whose table fits the cache.
+template <class Use>
+void for_each_tile(const IndexList& channels, const Use& use) {
+  constexpr Index tile = 256;
+  for (Index first = 0; first < count(channels); first += tile) {
+    use(IndexList(channels.begin() + first, channels.begin() + std::min(first + tile, count(channels))));
+  }
+}
 
 /// Recent frames laid out channel by channel, each channel in units of its own robust spread about its median, with
 /// the entries that are missing or thought to be outliers. It does the per-channel half of a robust fit.
@@ -21,14 +40,19 @@ class ChannelTable {
     Scalar center = 0;
     Scalar unit = 1;
     bool constant = false;
+    Index readings = 0;  ///< Entries that the history does not hold against it.
     IndexList gaps;      ///< Positions of frames.
     IndexList excluded;  ///< The gaps and the outliers.
   };
 
-  /// The last `frames` frames of these channels. Entries count as outliers if the history says so, or if they are
-  /// gross.
-  ChannelTable(const History<Scalar>& history, Index frames, const IndexList& channels)
-      : values_(frames, count(channels)), work_(frames, count(channels)), channels_(channels.size()) {
+  /// Entries count as outliers if the history says so, or if they are gross.
+  ChannelTable(const HistorySpan<Scalar>& span, const IndexList& channels)
+      : values_(span.frames, count(channels)),
+        work_(span.frames, count(channels)),
+        moves_(span.frames, count(channels)),
+        channels_(channels.size()) {
+    const History<Scalar>& history = *span.history;
+    const Index frames = span.frames;
     Matrix<std::uint8_t> entries(frames, count(channels));
     constexpr Index tile = 64;
     for (Index first = 0; first < size(); first += tile) {
@@ -41,7 +65,13 @@ class ChannelTable {
         }
       }
     }
-    for (Index i = 0; i < size(); ++i) standardize(i, entries.col(i).data());
+    for (Index i = 0; i < size(); ++i) {
+      if (contains(span.forgiven, at(channels, i))) {
+        std::replace(entries.col(i).begin(), entries.col(i).end(), Entry::outlier, Entry::kept);
+      }
+      for (Index t = 1; t < frames; ++t) moves_(t, i) = values_(t, i) != values_(t - 1, i) ? 1 : 0;
+      standardize(i, entries.col(i).data(), span.loud);
+    }
   }
 
   [[nodiscard]] Index size() const { return values_.cols(); }
@@ -49,21 +79,46 @@ class ChannelTable {
   [[nodiscard]] const Channel& channel(Index i) const { return at(channels_, i); }
   [[nodiscard]] Index inliers(Index i) const { return frames() - count(channel(i).excluded); }
 
+  [[nodiscard]] double excluded_share() const {
+    Index total = 0;
+    for (Index i = 0; i < size(); ++i) total += inliers(i);
+    return 1 - real(std::max<Index>(total, 1)) / real(size() * frames());
+  }
+
   /// Frames by channels: what mask() or subtract_fit() last left there.
   [[nodiscard]] Matrix<Scalar>& work() { return work_; }
 
-  /// Forgets what the history said of a channel's entries.
-  void exclude_only_gross(Index i) {
-    const Scalar* values = values_.col(i).data();
-    select(
-        frames(), [=](Index t) { return std::abs(values[t]) > gross; }, scratch_);
-    unite(channel(i).gaps, scratch_, at(channels_, i).excluded);
+  /// Each channel's rounding error, in its own units.
+  [[nodiscard]] Vector<Scalar> rounding() const { return floors(Vector<Scalar>::Zero(size())); }
+
+  /// noise_floors(), in the channels' own units.
+  [[nodiscard]] Vector<Scalar> floors(const Vector<Scalar>& noise) const {
+    Vector<Scalar> units(size());
+    Vector<Scalar> centers(size());
+    Vector<Scalar> spreads(size());
+    for (Index i = 0; i < size(); ++i) {
+      units[i] = channel(i).unit;
+      centers[i] = channel(i).center;
+      spreads[i] = channel(i).constant ? 0 : channel(i).unit;
+    }
+    return noise_floors<Scalar>(noise.cwiseProduct(units), spreads, centers).cwiseQuotient(units);
   }
 
-  /// Gives a channel other values, all of them inliers.
-  void replace(Index i, Scalar center, Scalar unit, const Vector<Scalar>& values) {
-    at(channels_, i) = {center, unit, false, {}, {}};
-    values_.col(i) = values;
+  /// The frames in which most channels are gross, if they are more than a few. Outliers are a minority, so these are
+  /// what the channels do when they are not at rest, as by day in a solar plant. A logger's error value repeats.
+  [[nodiscard]] IndexList loud_frames() const {
+    using Counts = Eigen::Array<Index, Eigen::Dynamic, 1>;
+    const Index later = frames() - 1;
+    Counts moving = Counts::Zero(later);
+    for (Index i = 0; i < size(); ++i) {
+      const auto values = values_.col(i).array();
+      moving += (values.tail(later).abs() > gross && moves_.col(i).tail(later).array() != 0).template cast<Index>();
+    }
+    IndexList loud;
+    for (Index t = 0; t < later; ++t) {
+      if (2 * moving[t] > std::max<Index>(size(), 2)) loud.push_back(t + 1);
+    }
+    return 12 * count(loud) > frames() ? loud : IndexList();
   }
 
   /// work() becomes the values less `offsets`, and zero where excluded.
@@ -181,7 +236,7 @@ class ChannelTable {
                        Scalar{0.1F});
   }
 
-  void standardize(Index i, const std::uint8_t* entries) {
+  void standardize(Index i, const std::uint8_t* entries, const IndexList& loud) {
     Channel& channel = at(channels_, i);
     Scalar* values = values_.col(i).data();
     select(
@@ -198,6 +253,15 @@ class ChannelTable {
     deviations = (deviations.array() - channel.center).max(-summable).min(summable);
     auto spread = static_cast<Scalar>(robust_scale<Scalar>(deviations));
     if (spread > smallest_scale<Scalar> && seen >= 20) concentrate(deviations, channel.center, spread);
+    if (!loud.empty()) {
+      weighted_.resize(count(loud));
+      for (Index k = 0; k < count(loud); ++k) {
+        const Index t = at(loud, k);
+        weighted_[k] = is_reading(entries[t]) ? std::clamp(values[t] - channel.center, -summable, summable) : 0;
+      }
+      spread = std::max(spread, static_cast<Scalar>(robust_scale<Scalar>(weighted_)));
+    }
+    channel.readings = std::count_if(entries, entries + frames(), is_reading);
     const Scalar least =
         std::max(static_cast<Scalar>(rounding_noise<Scalar> / 4) * std::abs(channel.center), smallest_scale<Scalar>);
     channel.constant = spread <= least;
@@ -207,13 +271,14 @@ class ChannelTable {
     for (const Index t : channel.gaps) values[t] = 0;
     const auto cut = static_cast<Scalar>(gross * doubt(seen - 1));
     select(
-        frames(), [=](Index t) { return entries[t] != Entry::inlier || std::abs(values[t]) > cut; }, channel.excluded);
+        frames(), [=](Index t) { return !is_reading(entries[t]) || std::abs(values[t]) > cut; }, channel.excluded);
   }
 
   static constexpr Index max_summed = 4096;
 
   Matrix<Scalar> values_;
   Matrix<Scalar> work_;
+  Matrix<std::uint8_t> moves_;  // 1 where a value differs from the one before.
   std::vector<Channel> channels_;
   Vector<Scalar> weighted_;
   IndexList scratch_;

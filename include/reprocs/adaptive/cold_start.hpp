@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include <reprocs/adaptive/cold_fit.hpp>
+#include <reprocs/adaptive/fit_model.hpp>
 #include <reprocs/core/policies.hpp>
 
 namespace reprocs {
@@ -52,7 +52,7 @@ class ColdStart {
 
 template <class Scalar>
 Model<Scalar> ColdStart<Scalar>::learn(const History<Scalar>& training, int threads) const {
-  return detail::cold_fit(training, training.size(), options_.max_rank, threads);
+  return detail::ModelFit<Scalar>(training, training.size(), options_.max_rank, threads).run();
 }
 
 }  // namespace reprocs

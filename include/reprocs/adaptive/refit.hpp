@@ -6,7 +6,8 @@
 #include <string>
 
 #include <reprocs/adaptive/channel_watch.hpp>
-#include <reprocs/adaptive/cold_fit.hpp>
+#include <reprocs/adaptive/fit_model.hpp>
+#include <reprocs/adaptive/past_modes.hpp>
 #include <reprocs/adaptive/rank_keeper.hpp>
 #include <reprocs/adaptive/relearn_channels.hpp>
 #include <reprocs/adaptive/robust_fit.hpp>
@@ -65,128 +66,125 @@ class Refit {
     archive("began", began_);
     archive("refitted", refitted_);
     archive("exact", exact_);
-    archive("rested", rested_);
-    archive("retries", retries_);
-    archive("stale", stale_);
+    archive("stale", hidden_);
     archive("watch", watch_);
     archive("regression", regression_);
     archive("ranks", ranks_);
-    archive.expect(retries_ >= 0 && retries_ <= most_retries && rested_ >= 0 && rested_ < (std::int64_t{1} << 62U),
-                   "the retries");
+    archive("modes", modes_);
   }
 
  private:
-  static constexpr int most_retries = 6;
+  static constexpr double useless_noise = 4;   // A model whose noise has risen less is better than one from few frames.
+  static constexpr double least_inliers = 40;  // Per channel, for a first refit.
+  static constexpr double inliers_per_direction = 2.8;  // With fewer, the sweeps converge too slowly to be worth it.
+  static constexpr double silences_per_absence = 4;     // A mode that was away for so long may stay away longer.
 
   void watch(const Window<Scalar>& window) {
-    if (!detail::lists_channels(stale_, window.channels())) stale_.clear();
+    if (!detail::lists_channels(hidden_, window.channels())) hidden_.clear();
     watch_.observe(window);
   }
 
-  void restart_statistics(double weight) {
-    regression_.restart(weight);
-    ranks_ = {};
+  [[nodiscard]] detail::ModelFit<Scalar> fit_of(const Model<Scalar>& model, const History<Scalar>& history,
+                                                Index frames) const {
+    return {history, frames, options_.max_rank, model.threads};
   }
 
-  void start_afresh(Model<Scalar>& model, const History<Scalar>& history, Index frames) {
-    model = detail::cold_fit(history, frames, options_.max_rank, model.threads);
-    stale_.clear();
-    restart_statistics(detail::real(frames));
+  /// Returns whether the new model is a mode that was seen before.
+  bool replace(Model<Scalar>& model, Model<Scalar> fresh, const History<Scalar>& history, Index frames, bool changed) {
+    const FrameIndex now = history.frame(history.size() - 1);
+    const std::optional<FrameIndex> away =
+        changed && model.measured() ? modes_.exchange(model, fresh, frames, now, options_.max_rank) : std::nullopt;
+    model = std::move(fresh);
+    regression_.restart(detail::real(away ? history.capacity() : frames));
+    ranks_.restart();
+    if (changed) ranks_.expect_silences(silences_per_absence * detail::real(away.value_or(0)));
+    return away.has_value();
   }
 
-  void refit(Model<Scalar>& model, const Window<Scalar>& window, Index frames, bool last) {
-    detail::RobustFit<Scalar> fit(window.history(), frames, options_.max_rank, model.threads);
-    // Outliers that were there before the change are not part of it.
-    const IndexList held = watch_.lasting_for(frames + 2 * window.length());
-    stale_.clear();
+  void start_afresh(Model<Scalar>& model, const History<Scalar>& history, Index frames, IndexList forgiven,
+                    bool changed) {
+    detail::ModelFit<Scalar> fit = fit_of(model, history, frames);
+    fit.forgive(std::move(forgiven));
+    hidden_.clear();
+    replace(model, fit.run(), history, frames, changed);
+  }
+
+  /// Returns whether the update is over.
+  bool refit(Model<Scalar>& model, const Window<Scalar>& window, Index frames, bool last) {
+    detail::ModelFit<Scalar> fit = fit_of(model, window.history(), frames);
+    hidden_.clear();
     if (model.measured()) {
-      const Index needed = std::max(detail::entries_to_fit(model.rank()), frames / 3);
-      for (Index i = 0; i < model.channels(); ++i) {
-        if (fit.table().inliers(i) >= needed || std::binary_search(model.unlearned.begin(), model.unlearned.end(), i))
-          continue;
-        if (last && !std::binary_search(held.begin(), held.end(), i)) fit.table().exclude_only_gross(i);
-        const Index observed = frames - detail::count(fit.table().channel(i).gaps);
-        if (fit.table().inliers(i) < std::max(detail::entries_to_fit(model.rank()), observed / 3)) stale_.push_back(i);
-      }
-      const Matrix<double> coefficients = fit.start_from(model, stale_, false);
-      for (const Index i : stale_) fit.carry_over(i, model, coefficients);
+      const detail::EntryTally tally(window.history(), frames);
+      detail::select(
+          model.channels(),
+          [&](Index i) {
+            const Index needed =
+                std::max<Index>(detail::entries_to_fit(model.rank()), (tally.readings[i] + tally.outliers[i]) / 3);
+            return tally.readings[i] < needed && !detail::contains(model.unlearned, i);
+          },
+          hidden_);
+      if (detail::count(hidden_) == model.channels()) hidden_.clear();
+      // Outliers that were there before the change are not part of it. Those that came with it may be.
+      IndexList recent;
+      detail::subtract(hidden_, watch_.lasting_for(frames + 2 * window.length()), recent);
+      fit.start_from(model, hidden_);
+      fit.forgive(std::move(recent));
     }
-    model = fit.run();
-    if (!detail::in_range(model)) start_afresh(model, window.history(), frames);
+    const bool recalled = replace(model, fit.run(), window.history(), frames, !refitted_);
+    hidden_ = fit.hidden();
     refitted_ = true;
-    exact_ = fit.exact() && stale_.empty();
-    rested_ = retries_ = 0;
-    restart_statistics(detail::real(frames));
+    exact_ = fit.exact();
+    return last || recalled;
   }
 
-  /// Learns the channels that have been outliers for too long, and those that can at last be seen.
-  bool relearn(Model<Scalar>& model, const Window<Scalar>& window, News& news) {
+  /// Corrects the model by a complete block, and fits afresh the channels that this cannot mend.
+  bool learn_from_block(Model<Scalar>& model, const Window<Scalar>& window, News& news) {
     const History<Scalar>& history = window.history();
-    const Index least = std::min(3 * (model.rank() + 1), history.size());
-    const Index patience = std::max(options_.patience, least);
-    news.absorbed = watch_.lasting_for(patience);
-    if (!news.absorbed.empty()) {
-      detail::relearn_channels(model, history, std::min(patience, history.size()), news.absorbed,
-                               detail::Relearning::new_normal);
-      watch_.forgive(news.absorbed);
+    const Index frames = std::min(regression_.inputs().cols(), history.size());
+    Matrix<double> inputs = regression_.inputs().rightCols(frames);
+    const bool informative = regression_.informative();
+    const IndexList misfitted = informative ? regression_.misfitted(model) : IndexList();
+    const IndexList drowned = detail::drowned_channels(model, history);
+    const IndexList lasting = watch_.lasting_for(std::max(options_.patience, frames));
+    if (2 * detail::count(detail::united(drowned, lasting)) > std::max<Index>(model.channels(), 8)) {
+      news = {Change{history.frame(history.size() - frames)}, lasting};
+      watch_.forgive(lasting);
+      start_afresh(model, history, frames, lasting, true);
       return true;
     }
-    bool loosened = false;
-    for (const Index i : watch_.flagged()) loosened |= detail::loosen_if_coarse(model, history, history.size(), i);
-    if (loosened) return true;
-    IndexList drowned = detail::drowned_channels<Scalar>(model, history, 5);
-    if (2 * detail::count(drowned) > std::max<Index>(model.channels(), 8)) {
-      news.change = Change{history.frame(0)};
-      start_afresh(model, history, history.size());
-      return true;
+    if (informative) {
+      const IndexList held = detail::united(watch_.lasting_for(2 * window.length()), model.unlearned);
+      const Matrix<double> map = regression_.apply(model, held, options_.memory);
+      ranks_.follow(map);
+      inputs = detail::Small::product(map, inputs);
     }
-    if (!drowned.empty()) drowned = detail::drowned_channels<Scalar>(model, history, 100);
-    IndexList waiting;
-    detail::unite(stale_, model.unlearned, waiting);
-    detail::unite(IndexList(waiting), drowned, waiting);
-    keep_learnable(waiting, model, history);
-    detail::subtract(IndexList(stale_), waiting, stale_);
-    if (waiting.empty()) return retry_poor_channels(model, history);
-    return detail::relearn_channels(model, history, history.size(), waiting, detail::Relearning::overdue);
-  }
+    regression_.clear_block(model.channels(), model.rank() + 1);
+    const IndexList unknown = detail::united(detail::united(hidden_, model.unlearned), drowned);
+    if ((lasting.empty() && unknown.empty() && misfitted.empty()) || !detail::in_range(model)) return informative;
 
-  /// Keeps the channels whose history is mostly inliers, and has enough of them.
-  void keep_learnable(IndexList& channels, const Model<Scalar>& model, const History<Scalar>& history) const {
-    std::erase_if(channels, [&](Index i) {
-      Index inliers = 0;
-      Index outliers = 0;
-      for (Index t = 0; t < history.size() && watch_.inliers()[i] > 0; ++t) {
-        inliers += static_cast<Index>(history.entries(t)[i] == Entry::inlier);
-        outliers += static_cast<Index>(history.entries(t)[i] == Entry::outlier);
-      }
-      return inliers <
-             std::max({detail::entries_to_fit(model.rank()) + model.rank(), history.size() / 4, 3 * outliers / 2});
-    });
-  }
-
-  /// A channel that was mostly outliers when it was fitted needs a second look. One that is just noisy does not gain
-  /// from it, so the looks grow rarer.
-  bool retry_poor_channels(Model<Scalar>& model, const History<Scalar>& history) {
-    if (rested_ < (std::int64_t{history.capacity()} << retries_)) return false;
-    rested_ = 0;
-    IndexList poor = detail::poorly_fitted_channels(model);
-    keep_learnable(poor, model, history);
-    const bool gained =
-        !poor.empty() && detail::relearn_channels(model, history, history.size(), poor, detail::Relearning::on_trial);
-    retries_ = gained ? 0 : std::min(retries_ + 1, most_retries);
-    return gained;
+    detail::Relearner<Scalar> relearner(model, history, inputs);
+    relearner.review(misfitted);
+    const IndexList known = relearner.replace(unknown, false);
+    news.absorbed = relearner.replace(lasting, true);
+    watch_.forgive(news.absorbed);
+    for (IndexList* waiting : {&hidden_, &model.unlearned}) {
+      detail::subtract(IndexList(*waiting), detail::united(known, news.absorbed), *waiting);
+    }
+    if (!relearner.changed()) return informative;
+    ranks_.follow(relearner.commit());
+    regression_.forget_correction();
+    return true;
   }
 
   Options options_;
   FrameIndex began_ = 0;
   bool refitted_ = false;
   bool exact_ = false;
-  std::int64_t rested_ = 0;  // Frames since the poorly fitted channels were last tried.
-  int retries_ = 0;
-  IndexList stale_;  // Channels that the last refit could not see, and carried over.
+  IndexList hidden_;  // Channels that the last refit could not see, and carried over.
   detail::ChannelWatch watch_;
   detail::RunningRegression<Scalar> regression_;
   detail::RankKeeper<Scalar> ranks_;
+  detail::PastModes<Scalar> modes_;
 };
 
 template <class Scalar>
@@ -204,41 +202,40 @@ Progress Refit<Scalar>::advance(Model<Scalar>& model, const Window<Scalar>& wind
   const Index frames = history.count_since(began_);
   if (exact_ && detail::fits_exactly(model, window)) return Progress::done;
   const bool last = frames + 2 * window.length() > history.capacity();
-  // With fewer inliers per channel, the sweeps converge too slowly to be worth it.
   const double inliers =
-      detail::real(frames) * watch_.inliers().template cast<double>().mean() / detail::real(window.size());
-  if (!last && (refitted_ || inliers < std::max(40.0, 2.8 * detail::real(model.rank() + 1)))) return Progress::more;
-  refit(model, window, frames, last);
-  return last ? Progress::done : Progress::more;
+      detail::real(frames) * watch_.tally().readings.template cast<double>().mean() / detail::real(window.size());
+  const bool enough = inliers >= std::max(least_inliers, inliers_per_direction * detail::real(model.rank() + 1));
+  const bool lost = detail::residual_variance(window) > detail::square(useless_noise * detail::working_noise(model) *
+                                                                       detail::wander(model.noise_correlation));
+  if (!last && (refitted_ || !enough || !lost)) return Progress::more;
+  return refit(model, window, frames, last) ? Progress::done : Progress::more;
 }
 
 template <class Scalar>
 bool Refit<Scalar>::rest(Model<Scalar>& model, const Window<Scalar>& window, News& news) {
   watch(window);
+  const History<Scalar>& history = window.history();
   if (!model.measured()) return false;
-  if (regression_.weight() == 0) regression_.restart(detail::real(window.history().capacity()));
-  rested_ += window.size();
-  const bool noisy = !detail::fits_exactly(model, window);
-  const Matrix<double> inputs = detail::regressors(model, window);
-  ranks_.observe(window, inputs, noisy);
-  bool altered = false;
-  if (noisy && regression_.accumulate(model, window, inputs, watch_.inliers(), model.threads)) {
-    IndexList held;
-    detail::unite(watch_.lasting_for(2 * window.length()), model.unlearned, held);
-    ranks_.follow(regression_.apply(model, held, options_.memory, model.threads));
-    altered = true;
-  }
-  if (noisy && !altered) return false;  // The block in hand is in the present model's terms.
-  if (altered && !detail::in_range(model)) {
-    start_afresh(model, window.history(), window.history().size());
+  if (model.noise != 1) {  // The running statistics need each channel in units of its own noise.
+    if (history.size() < history.capacity()) return false;
+    start_afresh(model, history, history.size(), {}, false);
     return true;
   }
+  if (regression_.weight() == 0) regression_.restart(detail::real(history.capacity()));
+  const bool exact = detail::fits_exactly(model, window) && !watch_.tally().any_kept;
+  const Matrix<double> inputs = detail::regressors(model, window);
+  ranks_.observe(window, inputs, !exact);
+  regression_.accumulate(model, window, inputs, watch_.tally().readings, exact);
+  if (!regression_.complete()) return false;
+
+  bool altered = learn_from_block(model, window, news);
   const Index max_rank = std::min(options_.max_rank, detail::identifiable_rank(model.channels()));
-  const bool reshaped =
-      (ranks_.due() && ranks_.review(model, max_rank, news, model.threads)) || relearn(model, window, news);
-  if (reshaped) restart_statistics(regression_.weight());
-  if (reshaped && !detail::in_range(model)) start_afresh(model, window.history(), window.history().size());
-  return altered || reshaped;
+  if (ranks_.due() && (!altered || detail::in_range(model)) && ranks_.review(model, max_rank, news)) {
+    regression_.restart(regression_.weight());
+    altered = true;
+  }
+  if (altered && !detail::in_range(model)) start_afresh(model, history, history.size(), {}, false);
+  return altered;
 }
 
 }  // namespace reprocs

@@ -1,104 +1,137 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
+#include <cmath>
 
-#include <reprocs/adaptive/robust_fit.hpp>
+#include <reprocs/adaptive/channel_fit.hpp>
+#include <reprocs/adaptive/principal_axes.hpp>
 #include <reprocs/core/history.hpp>
 #include <reprocs/core/model.hpp>
 
 namespace reprocs::detail {
 
-enum class Relearning : std::uint8_t {
-  new_normal,  ///< What were outliers are now the truth.
-  overdue,     ///< The model knows the channel badly or not at all.
-  on_trial,    ///< The new fit is kept only if its noise is sharply lower.
-};
-
-/// The channels that the model explains far worse than most. Their outliers may have been taken for noise.
+/// The channels that vary, but far less than the noise that the model gives them. It is blind to them.
 template <class Scalar>
-IndexList poorly_fitted_channels(const Model<Scalar>& model) {
-  const Vector<Scalar> spreads = modelled_spreads(model);
-  const Scalar limit = median(spreads) / 10;
-  IndexList channels;
-  select(
-      spreads.size(), [&](Index i) { return spreads[i] < limit; }, channels);
-  return channels;
-}
-
-/// The channels that vary, but by `factor` times less than the noise that the model gives them. It is blind to them.
-template <class Scalar>
-IndexList drowned_channels(const Model<Scalar>& model, const History<Scalar>& history, Scalar factor) {
+IndexList drowned_channels(const Model<Scalar>& model, const History<Scalar>& history) {
+  constexpr Scalar depth = 30;
+  constexpr Index samples = 16;
   const Scalar* const first = history.values(0).data();
   const Scalar* const last = history.values(history.size() - 1).data();
   const Scalar* const scale = model.scale.data();
   IndexList channels;
   select(
-      model.channels(), [=](Index i) { return factor * std::abs(first[i] - last[i]) < scale[i]; }, channels);
+      model.channels(), [=](Index i) { return depth * std::abs(first[i] - last[i]) < scale[i]; }, channels);
   std::erase_if(channels, [&](Index i) {
-    const Scalar rounding = 1000 * static_cast<Scalar>(rounding_noise<Scalar>) * std::abs(last[i]);
     Index faint = 0;
-    for (Index t = 1; t < 16; ++t) {
-      const Scalar step = std::abs(history.values(t * history.size() / 16)[i] - first[i]);
-      faint += static_cast<Index>(step > 0 && factor * step < scale[i]);
+    for (Index k = 1; k < samples; ++k) {
+      const Scalar step = std::abs(history.values(k * history.size() / samples)[i] - first[i]);
+      faint += static_cast<Index>(step > 0 && depth * step < scale[i]);
     }
-    return faint < 10 || scale[i] < rounding;
+    return 3 * faint < 2 * samples || scale[i] < 1000 * static_cast<Scalar>(rounding_noise<Scalar>) * std::abs(last[i]);
   });
   return channels;
 }
 
-/// Fits the mean, basis row and noise of these channels afresh to the last `frames` frames, and leaves the others.
-/// Returns whether the model changed.
+/// Fits single channels afresh to the latest frames, and leaves the others as they are.
 template <class Scalar>
-bool relearn_channels(Model<Scalar>& model, const History<Scalar>& history, Index frames, const IndexList& channels,
-                      Relearning reason) {
-  const Index rank = model.rank();
-  const int threads = model.threads;
-  Matrix<Scalar> factors(frames, rank + 1);
-  factors.col(0).setOnes();
-  factors.rightCols(rank) =
-      narrowed<Scalar>(RobustFit<Scalar>(history, frames, rank, threads).start_from(model, channels, true));
-  const Matrix<double> factor = orthonormalize(factors);
+class Relearner {
+ public:
+  /// `inputs` holds the regressors of the history's last frames, as columns.
+  Relearner(Model<Scalar>& model, const History<Scalar>& history, const Matrix<double>& inputs)
+      : model_(&model),
+        span_{&history, inputs.cols()},
+        factors_{narrowed<Scalar>(inputs.transpose()), inputs.row(model.rank()).transpose().template cast<Scalar>()},
+        fit_(model.channels(), model.rank()) {
+    fit_.mean = model.mean;
+    fit_.loadings = model.scale.asDiagonal() * scaled_basis(model);
+    fit_.noise = model.scale;
+    fit_.spread = model.scale.cwiseProduct(modelled_spreads(model));
+  }
 
-  ChannelTable<Scalar> table(history, frames, channels);
-  Vector<Scalar> noise(table.size());
-  Matrix<Scalar> loadings;
-  for (Index k = 0; reason == Relearning::new_normal && k < table.size(); ++k) table.exclude_only_gross(k);
-  for (int step = 0; step < 8; ++step) {
-    loadings = table.regress(factors);
-    table.subtract_fit(Vector<Scalar>::Zero(table.size()), factors, loadings);
-    for (Index k = 0; k < table.size(); ++k) {
-      noise[k] = table.judge(k, Vector<Scalar>::Ones(frames), rank + 1, static_cast<Scalar>(rounding_noise<Scalar>));
+  /// For channels that the model knows badly or not at all. With `forgive`, what were outliers are now the truth.
+  /// Returns those that had enough readings.
+  IndexList replace(const IndexList& channels, bool forgive) {
+    IndexList replaced;
+    span_.forgiven = forgive ? channels : IndexList();
+    each_fit(channels, [&](Index i, const ChannelFit<Scalar>& fresh, Index k, bool /*whole*/) {
+      fit_.adopt(i, fresh, k);
+      changed_ = true;
+      replaced.push_back(i);
+    });
+    return replaced;
+  }
+
+  /// For channels that miss their fit. One that the others explain far better now gets that fit. One that has merely
+  /// left the range that the model gave it, as a pump does when it first starts, gets a noise that takes that in.
+  void review(const IndexList& channels) {
+    span_.forgiven.clear();
+    const auto gain = static_cast<Scalar>(least_gain * wander(model_->noise_correlation));
+    each_fit(channels, [&](Index i, const ChannelFit<Scalar>& fresh, Index k, bool whole) {
+      const Scalar miss = present_miss(i);
+      if (whole && gain * fresh.noise[k] < std::min(miss, fresh.spread[k])) {
+        fit_.adopt(i, fresh, k);
+      } else if (miss > least_gain * fit_.noise[i]) {
+        fit_.noise[i] = miss;
+        fit_.spread[i] = std::max(fit_.spread[i], miss);
+      } else {
+        return;
+      }
+      changed_ = true;
+    });
+  }
+
+  [[nodiscard]] bool changed() const { return changed_; }
+
+  /// Puts the new fits into the model. Returns the matrix that takes its old regressors to the new.
+  Matrix<double> commit() {
+    Model<Scalar>& model = *model_;
+    const Vector<Scalar> floors = noise_floors<Scalar>(fit_.noise, fit_.spread, fit_.mean);
+    model.mean = fit_.mean;
+    model.scale = fit_.noise.cwiseMax(floors);
+    fit_.loadings.array().colwise() /= model.scale.array();
+    return set_principal_axes<Scalar>(model, std::move(fit_.loadings),
+                                      Matrix<double>::Identity(model.rank(), model.rank()));
+  }
+
+ private:
+  static constexpr double whole_share =
+      0.95;                                // Of the readings. A fit that leaves out more has found one state of two.
+  static constexpr Scalar least_gain = 4;  // In the noise. A fit to so few frames flatters itself by less.
+
+  template <class Use>
+  void each_fit(const IndexList& channels, const Use& use) {
+    const Index needed = std::max(entries_to_fit(factors_.rank()) + factors_.rank(), span_.frames / 2);
+    if (span_.frames < needed) return;
+    for_each_tile(channels, [&](const IndexList& tile) {
+      ChannelTable<Scalar> table(span_, tile);
+      const ChannelFit<Scalar> fresh = fit_channels(table, factors_);
+      for (Index k = 0; k < table.size(); ++k) {
+        const Index readings = table.channel(k).readings;
+        if (readings >= needed) use(at(tile, k), fresh, k, real(table.inliers(k)) >= whole_share * real(readings));
+      }
+    });
+  }
+
+  /// The root mean square by which the model misses the readings that were not replaced.
+  [[nodiscard]] Scalar present_miss(Index i) const {
+    const History<Scalar>& history = *span_.history;
+    const Vector<Scalar> fitted =
+        Products<Scalar>::outer(factors_.values.leftCols(factors_.rank()), rows_of(fit_.loadings, i, 1));
+    Vector<Scalar> misses = Vector<Scalar>::Zero(span_.frames);
+    for (Index t = 0, position = history.size() - span_.frames; t < span_.frames; ++t, ++position) {
+      if (factors_.weights[t] > 0 && is_reading(history.entries(position)[i])) {
+        misses[t] = history.values(position)[i] - fit_.mean[i] - fitted[t];
+      }
     }
+    const Scalar largest = std::max(misses.cwiseAbs().maxCoeff(), smallest_scale<Scalar>);
+    return largest * ((misses / largest).norm() / std::sqrt(static_cast<Scalar>(span_.frames)));
   }
 
-  const Matrix<double> slopes = Small::product(upper_inverse(factor), widened(loadings));
-  const Vector<double> sigmas = model.variances.cwiseSqrt();
-  Matrix<Scalar> rows = model.basis * sigmas.template cast<Scalar>().asDiagonal();
-  Vector<Scalar> spread = model.scale.cwiseProduct(modelled_spreads(model));
-  IndexList adopted;
-  for (Index k = 0; k < table.size(); ++k) {
-    const auto& channel = table.channel(k);
-    const Index i = at(channels, k);
-    const bool better =
-        table.inliers(k) >= frames / 2 && !channel.constant && 4 * channel.unit * noise[k] < model.scale[i];
-    if (reason == Relearning::on_trial && !better) continue;
-    adopted.push_back(k);
-    model.mean[i] = channel.center + channel.unit * static_cast<Scalar>(slopes(0, k));
-    model.scale[i] = channel.unit * noise[k];
-    spread[i] = channel.constant ? 0 : channel.unit;
-  }
-  if (adopted.empty()) return false;
-  const Vector<Scalar> floors = noise_floors<Scalar>(model.scale, spread, model.mean);
-  for (const Index k : adopted) {
-    const Index i = at(channels, k);
-    model.scale[i] = std::max(model.scale[i], floors[i]);
-    const auto units = static_cast<double>(table.channel(k).unit / model.scale[i]);
-    for (Index j = 0; j < rank; ++j) rows(i, j) = static_cast<Scalar>(units * slopes(j + 1, k) * sigmas[j]);
-    std::erase(model.unlearned, i);
-  }
-  set_principal_axes<Scalar>(model, std::move(rows), Matrix<double>::Identity(rank, rank), threads);
-  return true;
-}
+  Model<Scalar>* model_;
+  HistorySpan<Scalar> span_;
+  Factors<Scalar> factors_;
+  ChannelFit<Scalar> fit_;
+  bool changed_ = false;
+};
 
 }  // namespace reprocs::detail

@@ -31,6 +31,11 @@ class ResidualProbe {
   }
 
   [[nodiscard]] Vector<Scalar> direction() const { return sum_.normalized(); }
+  /// Whether the direction is more than one channel's.
+  [[nodiscard]] bool spread_out() const {
+    return sum_.size() > 0 && sum_.cwiseAbs2().maxCoeff() < Scalar{0.7F} * sum_.squaredNorm();
+  }
+
   void reset() { sum_.resize(0); }
 
   template <class Archive>

@@ -24,8 +24,10 @@ class RiseTest {
     double memory;      ///< Of the baseline, in samples.
   };
 
-  std::optional<Change> observe(double ratio, FrameIndex frame, const Rule& rule) {
-    const double margin = std::max(std::log(rule.least_rise), 3 * std::sqrt(variance_));
+  /// A ratio that can `wander` must rise further, and faster than its baseline follows.
+  std::optional<Change> observe(double ratio, FrameIndex frame, Rule rule, double wander) {
+    rule.memory = std::max(rule.memory / square(square(wander)), rule.memory / quickest);
+    const double margin = std::max(std::log(rule.least_rise * wander), 3 * std::sqrt(variance_));
     const double deviation = std::log(std::clamp(ratio, 1.0, 1e300)) - mean_;
     // Bounded, so that neither the sum nor the baseline is carried away by a few wild samples.
     const double bounded = std::clamp(deviation, -2 * margin, 2 * margin);
@@ -52,6 +54,8 @@ class RiseTest {
   }
 
  private:
+  static constexpr double quickest = 20;  // The baseline's memory shrinks by this factor at most.
+
   double mean_ = 0;
   double variance_ = 0;
   double samples_ = 0;
@@ -76,12 +80,30 @@ class ResidualScale {
     archive("inflation", inflation_);
     archive("energy", energy_);
     archive("probe", probe_);
+    archive("loudest", loudest_);
   }
 
  private:
+  static constexpr double heaviest_energy = 1.2;  // Of all the residuals, over the inliers'.
   static constexpr detail::RiseTest::Rule inflation_rule{.least_rise = 1.3, .evidence = 12, .memory = 500};
   static constexpr detail::RiseTest::Rule energy_rule{.least_rise = 2, .evidence = 2, .memory = 40};
 
+  /// By what factor the model's noise has lately been higher. Noise that comes back, as day follows night, is no
+  /// change.
+  double fall_from_loudest(const Model<Scalar>& model, Index frames) {
+    constexpr Index sample = 32;
+    constexpr double memory = 20'000;
+    constexpr double deepest = 30;
+    const Index channels = std::min(sample, model.channels());
+    double level = 0;
+    for (Index k = 0; k < channels; ++k)
+      level += std::log(static_cast<double>(model.scale[k * model.channels() / channels]));
+    level /= detail::real(channels);
+    loudest_ = std::clamp(loudest_.value_or(level) - detail::real(frames) / memory, level, level + std::log(deepest));
+    return std::exp(*loudest_ - level);
+  }
+
+  std::optional<double> loudest_;  // The logarithm of the channels' typical scale.
   detail::RiseTest inflation_;
   detail::RiseTest energy_;
   detail::ResidualProbe<Scalar> probe_;
@@ -89,26 +111,34 @@ class ResidualScale {
 
 template <class Scalar>
 std::optional<Change> ResidualScale<Scalar>::inspect(const Model<Scalar>& model, const Window<Scalar>& window) {
-  const double noise = detail::working_noise(model);
+  const double wander = detail::wander(model.noise_correlation);
+  const double slack = fall_from_loudest(model, window.size());
+  const double noise = slack * detail::working_noise(model);
   std::optional<Change> change;
   for (Index t = 0; t < window.size() && !change; ++t) {
     const FrameRecord& record = window.record(t);
     // A frame that is undetermined though most of it is there is the model's fault.
     const bool telling =
         record.inliers > model.rank() || (model.rank() > 0 && 4 * record.observed > 3 * model.channels());
-    if (telling) change = inflation_.observe(record.noise / noise, record.frame, inflation_rule);
+    if (telling) change = inflation_.observe(record.noise / noise, record.frame, inflation_rule, wander);
   }
-  if (!change && !detail::fits_exactly(model, window)) {
+  // Noise that lasts, or that has readings far out in its tail, gathers in a few directions by itself.
+  const auto plain = [&] {
+    return model.noise_correlation < detail::white_correlation &&
+           static_cast<double>(window.residuals().squaredNorm()) < heaviest_energy * detail::residual_energy(window);
+  };
+  if (!change && !detail::fits_exactly(model, window) && plain()) {
     const double variance =
         static_cast<double>(probe_.observe(window.residuals()).squaredNorm()) / detail::real(window.size());
     // The basis's own error gathers in a few directions too.
-    const double expected = std::max(model.residual_peak, detail::square(noise));
-    change = energy_.observe(variance / expected, window.first_frame(), energy_rule);
+    const double expected = std::max(detail::square(slack) * model.residual_peak, detail::square(noise));
+    change = energy_.observe(probe_.spread_out() ? variance / expected : 1, window.first_frame(), energy_rule, 1);
   }
   if (change) {
     inflation_.restart();
     energy_.restart();
     probe_.reset();
+    loudest_.reset();
   }
   return change;
 }

@@ -40,11 +40,28 @@ class RunningRegression {
 
   [[nodiscard]] double weight() const { return weight_; }
 
-  /// `inputs` is regressors(model, window). Returns whether a block is complete.
-  bool accumulate(const Model<Scalar>& model, const Window<Scalar>& window, const Matrix<double>& inputs,
-                  const Vector<std::uint16_t>& inliers, int threads) {
+  /// The model has changed by other means since the last correction.
+  void forget_correction() { correction_.resize(0, 0); }
+
+  /// The regressors of the block's frames.
+  [[nodiscard]] const Matrix<double>& inputs() const { return inputs_; }
+
+  [[nodiscard]] bool complete() const {
+    return real(frames_) >= std::max({shortest_block, 3 * real(gram_.rows()), std::min(weight_ / 3, longest_block)});
+  }
+
+  /// Whether the block holds more than rounding error.
+  [[nodiscard]] bool informative() const { return counts_.sum() > 0; }
+
+  /// `inputs` is regressors(model, window), and `readings` counts each channel's. An `exact` window adds no residuals.
+  void accumulate(const Model<Scalar>& model, const Window<Scalar>& window, const Matrix<double>& inputs,
+                  const Vector<std::uint16_t>& readings, bool exact) {
     const Index size = inputs.rows();
     if (cross_.rows() != model.channels() || cross_.cols() != size) clear_block(model.channels(), size);
+    inputs_.conservativeResize(size, inputs_.cols() + window.size());
+    inputs_.rightCols(window.size()) = inputs;
+    frames_ += window.size();
+    if (exact) return;
     Matrix<double> weighted = inputs.transpose();
     for (Index t = 0; t < window.size(); ++t) {  // No single frame, however wild, may count for much.
       const double noise = window.record(t).noise;
@@ -54,16 +71,56 @@ class RunningRegression {
       const auto share = static_cast<Scalar>(1 / std::max(1.0, square(noise / 3)));
       energies_ += share * window.residuals().col(t).cwiseAbs2();
     }
-    Products<Scalar>::add_product(window.residuals(), narrowed<Scalar>(weighted), 1, cross_, threads);
+    Products<Scalar>::add_product(window.residuals(), narrowed<Scalar>(weighted), 1, cross_, model.threads);
     Small::add_product(inputs, weighted, 1, gram_);
-    counts_ += inliers.template cast<Scalar>();
-    frames_ += window.size();
-    return real(frames_) >= std::max({50.0, 2 * real(size), std::min(weight_ / 3, 200.0)});
+    counts_ += readings.template cast<Scalar>();
+    for (Index t = 1; t < window.size(); t += pair_stride) {
+      const auto now = window.residuals().col(t);
+      const auto before = window.residuals().col(t - 1);
+      const double lengths = static_cast<double>(now.norm()) * static_cast<double>(before.norm());
+      cosines_ += lengths > 0 ? static_cast<double>(now.dot(before)) / lengths : 0;
+      pairs_ += lengths > 0 ? 1 : 0;
+    }
+  }
+
+  /// The channels that the block shows the model to be wrong about: far noisier than it says, or with residuals that
+  /// the regressors mostly explain.
+  [[nodiscard]] IndexList misfitted(const Model<Scalar>& model) const {
+    const Index size = gram_.rows();
+    const Matrix<double> inverse = small_inverse(gram_ + Matrix<double>::Identity(size, size));
+    const Vector<Scalar> explained = Products<Scalar>::product(cross_, narrowed<Scalar>(inverse), model.threads)
+                                         .cwiseProduct(cross_)
+                                         .rowwise()
+                                         .sum();
+    const double by_chance = std::min(real(size) / real(frames_), 1.0);
+    const auto left = static_cast<Scalar>(mostly_left * (1 - by_chance) / square(wander(model.noise_correlation)));
+    const Vector<Scalar> spreads = modelled_spreads(model);
+    IndexList channels;
+    select(
+        model.channels(),
+        [&](Index i) {
+          return energies_[i] > surprising * counts_[i] ||
+                 (energies_[i] > (spreads[i] > exact_spread ? counts_[i] / 2 : 0) &&
+                  energies_[i] - explained[i] < left * energies_[i]);
+        },
+        channels);
+    return channels;
+  }
+
+  void clear_block(Index channels, Index size) {
+    cross_.setZero(channels, size);
+    gram_.setZero(size, size);
+    energies_.setZero(channels);
+    counts_.setZero(channels);
+    inputs_.resize(size, 0);
+    frames_ = 0;
+    cosines_ = pairs_ = 0;
   }
 
   /// Corrects the model by the block, except on the channels in `held`.
   /// Returns the matrix that takes the old regressors to the new.
-  Matrix<double> apply(Model<Scalar>& model, const IndexList& held, const std::optional<Index>& memory, int threads) {
+  Matrix<double> apply(Model<Scalar>& model, const IndexList& held, const std::optional<Index>& memory) {
+    const int threads = model.threads;
     using Tall = Products<Scalar>;
     const Index rank = model.rank();
     for (const Index i : held) {
@@ -78,15 +135,12 @@ class RunningRegression {
     const double total = gram(rank, rank);
     const Vector<double> center = gram.col(rank).head(rank) / total;
     const Matrix<double> covariance = gram.topLeftCorner(rank, rank) / total - Small::outer(center, center);
-    Matrix<Scalar> loadings =
-        model.basis * model.variances.cwiseSqrt().template cast<Scalar>().asDiagonal() + correction_.leftCols(rank);
+    Matrix<Scalar> loadings = scaled_basis(model) + correction_.leftCols(rank);
     model.mean +=
         model.scale.cwiseProduct(correction_.col(rank) + Tall::product(loadings, center.template cast<Scalar>()));
 
     const Vector<Scalar> rescale = update_scale(model);
-    const Matrix<double> turn = set_principal_axes<Scalar>(model, rescale.asDiagonal() * loadings, covariance, threads);
-    Matrix<double> map = Matrix<double>::Identity(rank + 1, rank + 1);
-    map.topLeftCorner(rank, rank) = model.variances.cwiseSqrt().cwiseInverse().asDiagonal() * turn;
+    Matrix<double> map = set_principal_axes<Scalar>(model, rescale.asDiagonal() * loadings, covariance);
     map.col(rank).head(rank) = -Small::product(map.topLeftCorner(rank, rank), center);
     // The map is nearly orthogonal, so its transpose serves as its inverse.
     correction_.leftCols(rank) =
@@ -94,7 +148,8 @@ class RunningRegression {
 
     weight_ = total;
     model.residual_peak = noise_edge(1, model.channels(), std::lround(weight_));
-    clear_block(model.channels(), rank + 1);
+    const double share = real(frames_) / std::min<double>(weight_, noise_memory);
+    if (pairs_ > 0) model.noise_correlation += std::min(share, 1.0) * (cosines_ / pairs_ - model.noise_correlation);
     return map;
   }
 
@@ -107,23 +162,24 @@ class RunningRegression {
     archive("energies", energies_);
     archive("counts", counts_);
     archive("correction", correction_);
+    archive("inputs", inputs_);
+    archive("cosines", cosines_);
+    archive("pairs", pairs_);
     archive.expect(gram_.rows() == cross_.cols() && gram_.cols() == cross_.cols() &&
                        energies_.size() == cross_.rows() && counts_.size() == cross_.rows() && frames_ >= 0 &&
-                       frames_ <= 2 * max_held_frames,
+                       (inputs_.cols() == 0 || inputs_.rows() == gram_.rows()) && frames_ <= 2 * max_held_frames,
                    "the running regression");
   }
 
  private:
+  static constexpr double shortest_block = 50;
+  static constexpr double longest_block = 200;
+  static constexpr Index pair_stride = 6;       // A few pairs of frames are enough for the noise's correlation.
+  static constexpr double mostly_left = 0.4;    // Of a channel's energy, below which the regressors explain most of it.
+  static constexpr Scalar exact_spread = 1e4F;  // In noise units. Such a channel's small residuals are rounding error.
+  static constexpr Scalar surprising = 25;      // A mean square, in noise units.
   static constexpr double longest_memory = 20'000;
   static constexpr Scalar noise_memory = 1000;
-
-  void clear_block(Index channels, Index size) {
-    cross_.setZero(channels, size);
-    gram_.setZero(size, size);
-    energies_.setZero(channels);
-    counts_.setZero(channels);
-    frames_ = 0;
-  }
 
   /// By what factor the last correction should have been larger, judged on the frames that came after it.
   [[nodiscard]] double excess_memory(int threads) const {
@@ -155,6 +211,9 @@ class RunningRegression {
   Matrix<double> gram_;   // Σ regressors regressorsᵀ.
   Vector<Scalar> energies_;
   Vector<Scalar> counts_;
+  Matrix<double> inputs_;
+  double cosines_ = 0;  // Summed over pairs of successive residuals.
+  double pairs_ = 0;
   Matrix<Scalar> correction_;  // The last one.
 };
 

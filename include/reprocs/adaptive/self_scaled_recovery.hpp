@@ -6,6 +6,8 @@
 #include <string>
 #include <utility>
 
+#include <reprocs/adaptive/channel_judge.hpp>
+#include <reprocs/adaptive/corrupt_rows.hpp>
 #include <reprocs/core/errors.hpp>
 #include <reprocs/recovery/frame_splitter.hpp>
 #include <reprocs/stats/model_statistics.hpp>
@@ -25,7 +27,8 @@ struct SelfScaledOptions {
   }
 };
 
-/// Concentration steps: fit on the presumed inliers, flag what lies far from the fit, and repeat.
+/// The adaptive tracker's recovery. Concentration steps keep whatever lies far from the fit out of it, and a
+/// ChannelJudge then says which of those readings, and which others, are to be replaced.
 ///
 /// "Far" is measured by the model's noise or the frame's own, whichever is more. After a change the threshold thus
 /// widens by itself, and the frame is not lost.
@@ -46,6 +49,8 @@ class SelfScaledRecovery {
   void remember(const Model<Scalar>& model, const Step<Scalar>& step);
 
   void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames);
+  void train(const Model<Scalar>& model, const History<Scalar>& training);
+  void follow(const Model<Scalar>& model, const Step<Scalar>& step);
 
   [[nodiscard]] const FrameSplitter<Scalar>& splitter() const { return splitter_; }
 
@@ -54,30 +59,88 @@ class SelfScaledRecovery {
   void serialize(Archive& archive) {
     archive("options", options_);
     archive("splitter", splitter_);
+    archive("judge", judge_);
+    archive("corrupt", corrupt_);
   }
 
  private:
   static constexpr int max_iterations = 16;
-  static constexpr Index least_freedom = 6;  // With fewer spare entries, a frame's own scale is its outliers'.
+  static constexpr int max_exclusions = 3;         // Of the judge's suspects, each at the cost of another fit.
+  static constexpr Index least_freedom = 6;        // With fewer spare entries, a frame's own scale is its outliers'.
+  static constexpr double negligible_shift = 0.2;  // Of the variance that noise gives the coefficients.
+  static constexpr Scalar largest_residual = 100;  // In noise units. A reading that is kept teaches no more than this.
+
+  /// A fit is less sure for each entry that it lacks.
+  [[nodiscard]] double uncertainty(const Model<Scalar>& model, Index lacking) const {
+    const double freedom = detail::real(std::max<Index>(model.channels() - lacking - model.rank(), 1));
+    return std::sqrt(1 + detail::real(model.rank() * lacking) / (freedom * detail::real(model.channels())));
+  }
+
+  void concentrate(const Model<Scalar>& model, Step<Scalar>& step) {
+    double last_scale = std::numeric_limits<double>::max();
+    for (int iteration = 0; iteration < max_iterations; ++iteration) {
+      flag(model, step, choose_cut(model, step, last_scale));
+      if (next_ == step.support || negligible_change(model, step)) break;
+      step.support = next_;
+      if (!splitter_.refit(model, step)) return;
+    }
+  }
 
   double choose_cut(const Model<Scalar>& model, const Step<Scalar>& step, double& last_scale) {
     const Index excluded = detail::count(splitter_.excluded());
     const double inliers = detail::real(model.channels() - excluded);
     const double freedom = inliers - detail::real(model.rank());
-    // The fit itself is less sure for each entry that it lacks.
-    const double doubt =
-        detail::real(model.rank() * excluded) / (std::max(freedom, 1.0) * detail::real(model.channels()));
-    const double sigmas = options_.sigmas * std::sqrt(1 + doubt);
+    const double sigmas = options_.sigmas * uncertainty(model, excluded);
+    scale_ = noise_;
     if (freedom < least_freedom) return sigmas * noise_;
-    const double plain = std::sqrt(splitter_.fit().energy() / freedom);
+    const double energy = splitter_.fit().energy();
+    const double plain = std::sqrt(energy / freedom);
     if (plain <= (1.1 + 2 / std::sqrt(freedom)) * noise_) return sigmas * noise_;
 
+    // Among few channels, a lone spike bends the fit and makes up the frame's whole scale.
+    const double worst = static_cast<double>(step.residual.cwiseQuotient(unfitted_).cwiseAbs2().maxCoeff());
+    const double beside_worst = std::sqrt(std::max(energy - worst, 0.0) / (freedom - 1));
     const double robust = detail::robust_scale<Scalar>(step.residual, excluded) * std::sqrt(inliers / freedom);
-    const double scale = std::max(std::min(robust, plain), noise_);
-    const bool shrinking = scale < 0.8 * std::exchange(last_scale, scale) && robust > 2 * noise_;
-    return (shrinking && plain > detail::hidden_outliers_ratio * robust ? std::min(detail::tight_cut, sigmas)
-                                                                        : sigmas) *
-           scale;
+    scale_ = std::max(std::min(robust, beside_worst), noise_);
+    const bool shrinking = scale_ < 0.8 * std::exchange(last_scale, scale_) && robust > 2 * noise_;
+    const bool hiding = shrinking && beside_worst > detail::hidden_outliers_ratio * robust;
+    return (hiding ? std::min(detail::tight_cut, sigmas) : sigmas) * scale_;
+  }
+
+  /// Whether a fit without next_ would differ from this one by much less than the noise makes it err anyway.
+  [[nodiscard]] bool negligible_change(const Model<Scalar>& model, const Step<Scalar>& step) {
+    detail::subtract(step.support, still_out_, released_);
+    double shift = 0;
+    for (const IndexList* changed : {&newly_out_, &released_}) {
+      for (const Index i : *changed) {
+        const auto residual = static_cast<double>(splitter_.values()[i] - step.low_rank[i]);
+        shift += detail::square(residual) * (1 / detail::square(static_cast<double>(unfitted_[i])) - 1);
+      }
+    }
+    return shift < negligible_shift * detail::real(model.rank()) * detail::square(noise_);
+  }
+
+  void judge(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
+    for (int round = 0;; ++round) {
+      const auto widening = static_cast<Scalar>(uncertainty(model, detail::count(splitter_.excluded())));
+      const Index suspect = judge_.inspect(frame, step, splitter_.fit().peak(), widening);
+      const Index spare = model.channels() - detail::count(splitter_.excluded()) - model.rank();
+      if (suspect < 0 || round == max_exclusions || spare < 2) break;
+      step.support.insert(std::lower_bound(step.support.begin(), step.support.end(), suspect), suspect);
+      splitter_.refit(model, step);
+      splitter_.finish(model, frame, step);
+    }
+    judge_.decide(frame, step);
+    const auto largest = static_cast<Scalar>(scale_) * largest_residual;
+    for (const Index i : step.kept) {
+      step.residual[i] = std::clamp((frame.values[i] - step.low_rank[i]) / model.scale[i], -largest, largest);
+    }
+  }
+
+  void advance(const Model<Scalar>& model, const Step<Scalar>& step, bool learning) {
+    corrupt_.follow();
+    corrupt_.found() ? judge_.skip()
+                     : judge_.follow(model, step, learning, step.noise < rounding_ && step.kept.empty());
   }
 
   /// Sets next_. An entry pulls the fit toward itself by its leverage, so the test is on studentised residuals.
@@ -111,6 +174,11 @@ class SelfScaledRecovery {
   Vector<Scalar> unfitted_;  // √(1 - leverage).
   Scalar least_unfitted_ = 1;
   double noise_ = 0;
+  double rounding_ = 0;  // A frame with less noise than this is fitted exactly.
+  double scale_ = 0;     // The frame's own, or the model's if that is more.
+  detail::ChannelJudge<Scalar> judge_;
+  detail::CorruptRows<Scalar> corrupt_;
+  IndexList released_;
   IndexList still_out_;
   IndexList newly_out_;
   IndexList next_;
@@ -122,30 +190,56 @@ void SelfScaledRecovery<Scalar>::prepare(const Model<Scalar>& model) {
   unfitted_ = detail::unfitted_shares(model.basis).cwiseSqrt();
   least_unfitted_ = unfitted_.minCoeff();
   noise_ = std::max(detail::working_noise(model), model.entry_error);
-  detail::reserve_channels(model.channels(), still_out_, newly_out_, next_);
+  detail::reserve_channels(model.channels(), still_out_, newly_out_, next_, released_);
+  rounding_ = detail::exact_noise(model);
+  judge_.prepare(model, splitter_.spread(), options_.sigmas);
+  corrupt_.prepare(model.channels());
 }
 
 template <class Scalar>
 void SelfScaledRecovery<Scalar>::recover(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
-  bool determined = splitter_.start(model, frame, step);
-  double last_scale = std::numeric_limits<double>::max();
-  for (int iteration = 0; determined && iteration < max_iterations; ++iteration) {
-    flag(model, step, choose_cut(model, step, last_scale));
-    if (next_ == step.support) break;
-    step.support = next_;
-    determined = splitter_.refit(model, step);
+  const bool determined = splitter_.start(model, frame, step);
+  step.kept.clear();
+  next_.clear();
+  scale_ = noise_;
+  if (corrupt_.inspect(frame, splitter_.gross_majority(), judge_.habits())) {
+    splitter_.reject(corrupt_.entries());
+    splitter_.finish(model, frame, step);
+    step.noise = 0;  // The row says nothing about the model.
+    return;
   }
-  // Any few entries can be fitted, so the fit of a handful does not show that the others are the wrong ones.
-  const Index inliers = model.channels() - detail::count(splitter_.excluded());
-  if (model.rank() > 0 && inliers - model.rank() < least_freedom && inliers <= detail::count(step.support)) {
-    splitter_.reject_if_wild();
-  }
+  if (determined) concentrate(model, step);
   splitter_.finish(model, frame, step);
+  judge(model, frame, step);
 }
 
 template <class Scalar>
-void SelfScaledRecovery<Scalar>::remember(const Model<Scalar>& /*model*/, const Step<Scalar>& step) {
-  splitter_.remember(step);
+void SelfScaledRecovery<Scalar>::remember(const Model<Scalar>& model, const Step<Scalar>& step) {
+  splitter_.remember(next_);
+  advance(model, step, true);
+}
+
+template <class Scalar>
+void SelfScaledRecovery<Scalar>::follow(const Model<Scalar>& model, const Step<Scalar>& step) {
+  advance(model, step, false);
+}
+
+template <class Scalar>
+void SelfScaledRecovery<Scalar>::train(const Model<Scalar>& model, const History<Scalar>& training) {
+  prepare(model);
+  Step<Scalar> step;
+  step.reserve(model.channels(), model.rank());
+  const auto replay = [&] {
+    for (Index t = 0; t < training.size(); ++t) {
+      const std::uint8_t* const entries = training.entries(t).data();
+      detail::select(
+          model.channels(), [=](Index i) { return entries[i] == Entry::missing; }, step.missing);
+      recover(model, {training.values(t), step.missing, true}, step);
+      remember(model, step);
+    }
+  };
+  replay();
+  if (judge_.has_lone_spells()) replay();  // Seen twice, they count as habits: in doubt, the readings are kept.
 }
 
 template <class Scalar>

@@ -18,6 +18,13 @@ struct Entry {
   static constexpr std::uint8_t kept = 3;  ///< In Step::kept.
 };
 
+namespace detail {
+
+/// Whether an `Entry` is taken for a true reading.
+inline bool is_reading(std::uint8_t entry) { return entry == Entry::inlier || entry == Entry::kept; }
+
+}  // namespace detail
+
 /// The last few frames as they came in. Position 0 is the oldest.
 template <class Scalar>
 class History {

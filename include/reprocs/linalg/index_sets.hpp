@@ -88,6 +88,12 @@ inline void unite(const IndexList& first, const IndexList& second, IndexList& re
   }
 }
 
+inline IndexList united(const IndexList& first, const IndexList& second) {
+  IndexList result;
+  unite(first, second, result);
+  return result;
+}
+
 inline void subtract(const IndexList& from, const IndexList& removed, IndexList& result) {
   result.clear();
   if (removed.empty()) {
@@ -102,6 +108,17 @@ inline std::span<const Index> within(const IndexList& list, Index first, Index r
   if (list.empty() || (list.front() >= first && list.back() < first + rows)) return list;
   const auto begin = std::lower_bound(list.begin(), list.end(), first);
   return {begin, std::lower_bound(begin, list.end(), first + rows)};
+}
+
+inline bool contains(const IndexList& list, Index channel) {
+  return std::binary_search(list.begin(), list.end(), channel);
+}
+
+/// At most `most` entries, spread over the list.
+inline IndexList evenly_chosen(const IndexList& list, Index most) {
+  IndexList chosen(static_cast<std::size_t>(std::min(most, count(list))));
+  for (Index k = 0; k < count(chosen); ++k) at(chosen, k) = at(list, k * count(list) / count(chosen));
+  return chosen;
 }
 
 template <class... Lists>

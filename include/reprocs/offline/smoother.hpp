@@ -68,8 +68,22 @@ class Smoother {
     } else {
       held.step = step;
     }
+    if constexpr (!keeps_supports) restore_accepted(step.absorbed);
     if (settled_.channels() == 0) settled_ = tracker_->model();
     changed_ = changed_ || step.change_detected || tracker_->phase() != Phase::detecting;
+  }
+
+  /// Readings that were replaced until they proved to be their channel's new normal are put back.
+  void restore_accepted(const IndexList& channels) {
+    for (const Index i : channels) {
+      for (auto held = held_.rbegin() + 1; held != held_.rend(); ++held) {
+        Step<Scalar>& step = held->step;
+        if (detail::contains(step.missing, i)) continue;
+        if (std::erase(step.support, i) == 0 && held != held_.rbegin() + 1) break;
+        step.cleaned[i] = held->frame[i];
+        step.sparse[i] = 0;
+      }
+    }
   }
 
   static void copy_findings(const Step<Scalar>& from, Step<Scalar>& to) {
@@ -142,8 +156,8 @@ class Smoother {
       for (const Index channel : step.missing) errors[channel] = 0;
       return detail::robust_scale<Scalar>(errors, detail::count(step.missing));
     };
-    // The later model knows more, so it is passed over only for a frame that it plainly does not fit.
-    return misfit(separate_again(held)) <= std::max(1.0, 1.2 * misfit(held.step)) ? step_ : held.step;
+    // The first answer also drew on the frames around it, so it stands unless the later model plainly fits better.
+    return misfit(separate_again(held)) < misfit(held.step) / 2 ? step_ : held.step;
   }
 
   const Step<Scalar>& separate_again(const Held& held) {

@@ -17,7 +17,8 @@ class BlockFit {
     IndexList ignored;
     IndexList gross;
     IndexList excluded;
-    Matrix<Scalar> gram;  // The solver's, for `excluded`.
+    bool ordinary = true;  // The gross entries are a minority.
+    Matrix<Scalar> gram;   // The solver's, for `excluded`.
   };
 
   void clear() { size_ = 0; }

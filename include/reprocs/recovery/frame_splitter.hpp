@@ -39,13 +39,20 @@ class FrameSplitter {
   /// Fits the frame again, on step.support.
   bool refit(const Model<Scalar>& model, Step<Scalar>& step);
 
-  /// Makes the frame undetermined if most of its entries are too large for any fit.
-  void reject_if_wild() { determined_ = !guess_.mostly_gross(values(), ignored_) && determined_; }
+  /// The entries that are too large for any fit, by the model alone. It is empty unless they are the majority.
+  [[nodiscard]] const IndexList& gross_majority() const { return guess_.majority(); }
+
+  /// Makes the frame undetermined, so that finish() predicts it without these entries.
+  void reject(const IndexList& wild) {
+    guess_.set_gross(wild);
+    determined_ = false;
+  }
 
   /// Completes the step from the last fit or, if that was undetermined, from the model's prediction.
   void finish(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step);
 
   void remember(const Step<Scalar>& step) { guess_.remember(step.support); }
+  void remember(const IndexList& support) { guess_.remember(support); }
 
   /// Makes the first fits of the coming frames together, if the basis is too large for the cache to do that job.
   void anticipate(const Model<Scalar>& model, const MatrixView<Scalar>& frames);
@@ -153,7 +160,8 @@ void FrameSplitter<Scalar>::prepare(const Model<Scalar>& model, bool self_scaled
 template <class Scalar>
 bool FrameSplitter<Scalar>::start(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
   load(model, frame);
-  const bool anticipated = block_.has(frame.position) && block_.guess(frame.position).ignored == ignored_;
+  const bool anticipated = block_.has(frame.position) && block_.guess(frame.position).ordinary &&
+                           block_.guess(frame.position).ignored == ignored_;
   if (anticipated) {
     guess_.set_gross(block_.guess(frame.position).gross);
   } else {
@@ -230,6 +238,7 @@ void FrameSplitter<Scalar>::anticipate(const Model<Scalar>& model, const MatrixV
     guess_.guess(ignored_, scratch_);
     guess.ignored = ignored_;
     guess.gross = guess_.gross();
+    guess.ordinary = guess_.majority().empty();
     detail::unite(ignored_, scratch_, guess.excluded);
   };
   block_.compute(model, fit_.solver(), frames.cols(), describe, [&](Index t, Index first, Index rows, Scalar* target) {

@@ -23,7 +23,7 @@ class SupportGuess {
     // The papers' updates would be wrecked by a frame this wild.
     const bool guarded = measured_ && model.rank() > 0 && !any_size;
     wildest_ = guarded ? Scalar{1e6F} * spread_.maxCoeff() : std::numeric_limits<Scalar>::max();
-    reserve_channels(model.channels(), gross_, carried_, subtle_, scratch_);
+    reserve_channels(model.channels(), gross_, majority_, carried_, subtle_, scratch_);
     if (!lists_channels(carried_, model.channels())) carried_.clear();
   }
 
@@ -35,20 +35,23 @@ class SupportGuess {
 
   /// `values` is zero at `ignored`.
   void find_gross(const VectorView<Scalar>& values, const IndexList& ignored) {
-    if (!mostly_gross(values, ignored) && measured_) return;
+    gross_.clear();
+    majority_.clear();
+    if (measured_) select_beyond(values, 0);
+    if (measured_ && 2 * count(gross_) <= values.size() - count(ignored)) return;
+    majority_ = gross_;
     // The model does not know this frame's size, so go by its own.
     const auto own = static_cast<Scalar>(gross_sigmas * robust_scale<Scalar>(values, count(ignored)));
     if (!(own > wildest_)) select_beyond(values, own);
   }
 
-  /// Finds the gross entries by the model alone, and returns whether they are the majority.
-  bool mostly_gross(const VectorView<Scalar>& values, const IndexList& ignored) {
-    gross_.clear();
-    if (measured_) select_beyond(values, 0);
-    return 2 * count(gross_) > values.size() - count(ignored);
-  }
+  /// What the model alone takes for gross, if that is most of the frame; else empty.
+  [[nodiscard]] const IndexList& majority() const { return majority_; }
 
-  void set_gross(const IndexList& gross) { gross_ = gross; }
+  void set_gross(const IndexList& gross) {
+    gross_ = gross;
+    majority_.clear();
+  }
 
   /// The gross entries, and those carried over from the last frame.
   void guess(const IndexList& ignored, IndexList& support) {
@@ -94,6 +97,7 @@ class SupportGuess {
   Scalar wildest_ = 0;
   Selector selector_;
   IndexList gross_;
+  IndexList majority_;
   IndexList subtle_;
   IndexList scratch_;
 };

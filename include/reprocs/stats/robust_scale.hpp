@@ -34,8 +34,26 @@ inline double sigmas_for(double sensitivity) {
 /// The upper median. It reorders the range, which must not be empty.
 template <class Scalar>
 Scalar median_in_place(Scalar* values, Index size) {
-  std::nth_element(values, values + size / 2, values + size);
-  return values[size / 2];
+  Scalar* first = values;
+  Scalar* last = values + size;
+  Scalar* const middle = values + size / 2;
+  // Partitions without branches, which on noise would be mispredicted every other time. Ties end that early.
+  while (last - first > 8) {
+    const Scalar centre = first[(last - first) / 2];
+    const Scalar pivot = std::max(std::min(*first, centre), std::min(std::max(*first, centre), last[-1]));
+    Scalar* below = first;
+    for (Scalar* next = first; next != last; ++next) {
+      const Scalar value = *next;
+      *next = *below;
+      *below = value;
+      below += value < pivot ? 1 : 0;
+    }
+    const Index before = last - first;
+    (middle < below ? last : first) = below;
+    if (32 * (last - first) > 31 * before) break;
+  }
+  std::nth_element(first, middle, last);
+  return *middle;
 }
 
 template <class Scalar>

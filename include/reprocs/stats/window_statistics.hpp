@@ -7,6 +7,7 @@
 #include <reprocs/core/window.hpp>
 #include <reprocs/linalg/products.hpp>
 #include <reprocs/linalg/symmetric_eigen.hpp>
+#include <reprocs/stats/model_statistics.hpp>
 #include <reprocs/stats/noise_edge.hpp>
 #include <reprocs/stats/robust_scale.hpp>
 
@@ -51,11 +52,9 @@ double residual_variance(const Window<Scalar>& window) {
   return residual_energy(window) / real(std::max<Index>(inliers, 1));
 }
 
-/// Whether the residuals are so far below the model's noise that they are rounding error, with nothing to learn from.
 template <class Scalar>
 bool fits_exactly(const Model<Scalar>& model, const Window<Scalar>& window) {
-  const double rounding = square(rounding_noise<Scalar>) * model.variances.sum() / real(model.channels());
-  return residual_variance(window) < std::min(square(model.noise), 4 * rounding);
+  return residual_variance(window) < square(exact_noise(model));
 }
 
 /// The noise per entry, given the `energy` that a fit of this rank to the window left.
