@@ -40,8 +40,7 @@ def _labelled_like(table: Table, values: Array) -> Table:
 def decompose(X: Table, **options: Unpack[Options]) -> Decomposition:
     """Splits a table whose rows are time and whose subspace may change, as `reprocs track --offline` does."""
     rows = as_matrix(X)
-    has_gaps = bool(np.isnan(rows.min()))
-    monitor = new_monitor(rows, options, scores=False, fills=has_gaps)
+    monitor = new_monitor(rows, options, scores=False)
     batch = monitor.push_offline(rows, wanted("cleaned", "low_rank", "sparse"))
     cleaned, low_rank, sparse = (_labelled_like(X, part) for part in np.split(batch.tables, 3))
     return Decomposition(low_rank, sparse, cleaned, batch.changes)

@@ -28,7 +28,7 @@ class BackgroundSubtractor:
     def apply(
         self, image: Array, fgmask: Array | None = None, learningRate: float = -1, *, known: Array | None = None
     ) -> Array:
-        """Returns the mask: 255 for an object, else 0. It is also written to `fgmask`, if that has its shape.
+        """Returns the mask: 255 for an object, 127 for a marked shadow, else 0. It also goes to a fitting `fgmask`.
 
         A negative `learningRate` is automatic, 0 learns nothing, and 1 starts afresh. Pixels where `known` is not 0
         are marked, and kept from the model.

@@ -64,6 +64,7 @@ VideoOptions options_from(const nb::dict& given) {
   read_option(given, "max_cells", options.max_cells);
   read_option(given, "stabilize", options.stabilize);
   read_option(given, "drop_shadows", options.drop_shadows);
+  read_option(given, "mark_shadows", options.mark_shadows);
   read_option(given, "white", options.white);
   return options;
 }

@@ -1,3 +1,4 @@
+import inspect
 import pickle
 
 import cv2
@@ -35,6 +36,12 @@ def test_it_finds_an_object_beside_pips_opencv(subtractor):
     assert_array_equal(np.unique(mask), [0, 255])
     assert cv2.boundingRect(mask) == pytest.approx((47, 40, 30, 40), abs=3)
     assert cv2.absdiff(subtractor.getBackgroundImage(), next(scene(1, with_object=False))).mean() < 3
+
+
+def test_options_reach_the_library():
+    for name in inspect.signature(reprocs.BackgroundSubtractor).parameters:
+        with pytest.raises(ValueError, match=f"{name} cannot be 'x'"):
+            reprocs.BackgroundSubtractor(**{name: "x"})
 
 
 def test_a_bad_frame_changes_nothing(subtractor):

@@ -136,7 +136,8 @@ TEST_F(StateFile, AnOfflineRunTrainsTheStreamingFillerToo) {
   track_part(gap_row - 5, rows, "--freeze --filled f.npy --cleaned c.npy --uncertainty u.npy");
   EXPECT_NEAR(load("f.npy").values(5, 11), truth(gap_row, 11), 5 * noise);
   EXPECT_EQ(load("c.npy").values(5, 11), load("f.npy").values(5, 11));
-  EXPECT_TRUE(load("u.npy").values.bottomRows(rows - gap_row - 1).isZero(0));
+  EXPECT_EQ((load("u.npy").values.array() != 0).count(), 1);
+  EXPECT_THAT(load("u.npy").values(5, 11), ::testing::AllOf(::testing::Gt(noise / 2), ::testing::Lt(5 * noise)));
 }
 
 }  // namespace

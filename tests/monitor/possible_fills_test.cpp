@@ -33,7 +33,7 @@ class PossibleFills : public FillerTest {
 };
 
 TEST_P(PossibleFills, SolarPowerIsNeverNegative) {
-  const Table cloud = (0.7 + 0.2 * wandering(random, 1, rows, 0.95).array()).max(0.1).min(1);
+  const Table cloud = (0.7 + 0.2 * wandering(random, 1, rows, 0.95).array()).max(0.1).min(1.0);
   const Vector<double> sizes = random.uniform_matrix<double>(20, 1, 50, 100);
   Table truth = 1 + 0.02 * random.normal_matrix<double>(20, rows).array();
   for (Index t = 0; t < rows; ++t) {
@@ -76,7 +76,7 @@ TEST_P(PossibleFills, AFrontThatReachesOneChannelAfterAnotherThrowsNoWildValues)
 }
 
 TEST_P(PossibleFills, AChannelThatSaturatesStaysAtItsLimit) {
-  const Table truth = (90 + 10 * low_rank(random, 8, 1000, 0.05).array()).min(100);
+  const Table truth = (90 + 10 * low_rank(random, 8, 1000, 0.05).array()).min(100.0);
   EXPECT_LE(checked_fills(blanked(truth, 0.1)).maxCoeff(), 100);
 }
 

@@ -86,7 +86,7 @@ class GroupedLevels {
     correlation_ = matrix;
     const auto sharp = group.get<Fields>("sharp");
     const auto diagonal = sharp.get<Column>("diagonal");
-    if (diagonal.size() == size) unexplained_ = (1 / diagonal.array() - sharp.get<double>("ridge")).max(0);
+    if (diagonal.size() == size) unexplained_ = (1 / diagonal.array() - sharp.get<double>("ridge")).max(0.0);
     return size;
   }
 

@@ -88,7 +88,7 @@ class MisfitScale {
     if (scale_.minCoeff() == 0) scale_ = (scale_ == 0).select(rates_ * misfits_, scale_);
     samples_ = (samples_ + rates_).min(memory);
     const auto ratios = (misfits_ / scale_.max(std::numeric_limits<double>::min())).min(tail);
-    scale_ *= (1 + rates_ / samples_.max(1) * (ratios.square() - 1)).sqrt();
+    scale_ *= (1 + rates_ / samples_.max(1.0) * (ratios.square() - 1)).sqrt();
   }
 
   template <class Archive>

@@ -206,7 +206,7 @@ class Covariance {
     const double total = batch_weights_.sum();
     counts_ += real(filled_) - batch_gaps_;
     weights_ = (counts_ > 0).select(weights_.min(memory_) + total, 0);
-    const Values share = (total * inverse_or_zero(weights_)).min(1);
+    const Values share = (total * inverse_or_zero(weights_)).min(1.0);
     const Values unit = units();
     const Values inverse_unit = inverse_or_zero(unit);
     Values shift = Values::Zero(channels());
