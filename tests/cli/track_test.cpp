@@ -31,6 +31,16 @@ TEST_F(Track, EveryOutputHasARowForEachInputRow) {
   }
 }
 
+TEST_F(Track, OfflineFillsALateChannelButNotOneThatNeverHasAValue) {
+  observed.col(5).head(350).setConstant(std::nan(""));
+  observed.col(9).setConstant(std::nan(""));
+  put("plant.csv", header() + csv(0, rows));
+  EXPECT_THAT(run("track plant.csv --offline --filled f.csv").err, HasSubstr("array: \"pump9\"\n"));
+  const Matrix<double> filled = load("f.csv").values;
+  EXPECT_TRUE(filled.col(9).array().isNaN().all());
+  EXPECT_NEAR(filled(300, 5), truth(300, 5), 20 * noise);
+}
+
 TEST_F(Track, EveryMethodFindsTheSpike) {
   for (const std::string method : {"norst", "reprocs", "reprocs-cpca", "s-reprocs"}) {
     for (const std::string mode : {"", " --offline", " --float32 --threads 2"}) {

@@ -39,6 +39,7 @@ class NpyWriter final : public RowWriter {
     ++header_.shape.front();
   }
 
+  [[nodiscard]] bool has_empty_cells() const override { return false; }
   void finish() override { file_.rewrite_start(format_npy_header(header_)); }
 
  private:

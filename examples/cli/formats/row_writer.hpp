@@ -18,6 +18,7 @@ class RowWriter {
 
   /// `values` has an entry for each channel. An array leaves the text out, and has 0 where text has a gap.
   virtual void write(std::span<const double> values, const TextCells& text) = 0;
+  [[nodiscard]] virtual bool has_empty_cells() const { return true; }
   /// Call it after the last row.
   virtual void finish() {}
 };

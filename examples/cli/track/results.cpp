@@ -1,5 +1,6 @@
 #include "results.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <limits>
 #include <span>
@@ -63,6 +64,7 @@ Results::Results(const TrackOptions& options, const Layout& layout, const Engine
       layout_(layout),
       engine_(engine),
       unseen_(unseen),
+      unread_(unseen),
       start_(start),
       outputs_(options.input, options.tracker.float32),
       low_rank_(open_rows(options.low_rank, layout)),
@@ -92,7 +94,11 @@ RowWriter* Results::open_rows(const std::string& path, const Layout& layout, boo
 }
 
 void Results::expect(Block& block) {
-  for (std::size_t row = 0; row < block.rows; ++row) waiting_text_.push_back(std::move(block.text[row]));
+  for (std::size_t row = 0; row < block.rows; ++row) {
+    waiting_text_.push_back(std::move(block.text[row]));
+    const double* const values = &block.values[row * layout_.channels()];
+    std::erase_if(unread_, [values](Index channel) { return !is_missing(values[channel]); });
+  }
 }
 
 void Results::take(const VectorView<double>& frame, const MonitorResult<double>& result) {
@@ -101,11 +107,11 @@ void Results::take(const VectorView<double>& frame, const MonitorResult<double>&
 
   const TextCells text = std::move(waiting_text_.front());
   waiting_text_.pop_front();
-  write_estimates(low_rank_, result.step.low_rank, text);
+  write_estimates(low_rank_, result.step.low_rank, result.step, text);
   write_row(sparse_, result.step.sparse, text);
-  write_estimates(cleaned_, result.cleaned, text);
-  write_estimates(filled_, result.filled, text);
-  write_estimates(uncertainty_, result.uncertainty, text);
+  write_estimates(cleaned_, result.cleaned, result.step, text);
+  write_estimates(filled_, result.filled, result.step, text);
+  write_estimates(uncertainty_, result.uncertainty, result.step, text);
   if (scores_ != nullptr) scores_->write({&result.score, 1}, text);
 
   if (events_ == nullptr && !options_.needs_summary()) return;
@@ -119,7 +125,7 @@ void Results::finish(const FinalModel& model, const std::vector<Event>& last_eve
   std::vector<std::string> names;
   for (const Index channel : unestimated_) names.push_back(detail::at(layout_.channel_names, channel));
   if (!names.empty())
-    note("until they have a value, these channels are left empty, or 0 in an array: " + list_of(names));
+    note("until they have a value, these channels are left empty, or guessed in an array: " + list_of(names));
   if (basis_ != nullptr) write_basis(outputs_, *basis_, options_.basis, layout_, model.basis);
   if (!options_.needs_summary()) return;
   const Findings findings{
@@ -136,13 +142,17 @@ void Results::finish(const FinalModel& model, const std::vector<Event>& last_eve
   report_->write(report_page(findings, *recording_));
 }
 
-/// The library gives 0 for a channel that has never had a value, which must not pass for a reading.
-void Results::write_estimates(RowWriter* writer, const Vector<double>& values, const TextCells& text) {
+/// For a channel that has never had a value the library can only guess, which must not pass for a reading.
+void Results::write_estimates(RowWriter* writer, const Vector<double>& values, const Step<double>& step,
+                              const TextCells& text) {
   if (writer == nullptr || unseen_.empty()) return write_row(writer, values, text);
   Vector<double> known = values;
   for (const Index channel : unseen_) {
-    if (known[channel] != 0) continue;
-    known[channel] = std::numeric_limits<double>::quiet_NaN();
+    const bool known_from_later_rows =
+        step.low_rank[channel] != 0 ||
+        (options_.tracker.offline && !std::binary_search(unread_.begin(), unread_.end(), channel));
+    if (known_from_later_rows && known[channel] != 0) continue;
+    if (writer->has_empty_cells()) known[channel] = std::numeric_limits<double>::quiet_NaN();
     unestimated_.insert(channel);
   }
   write_row(writer, known, text);

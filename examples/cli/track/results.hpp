@@ -37,7 +37,8 @@ class Results {
  private:
   [[nodiscard]] OutputFile::Mode mode_for(const std::string& path) const;
   RowWriter* open_rows(const std::string& path, const Layout& layout, bool one_axis = false);
-  void write_estimates(RowWriter* writer, const Vector<double>& values, const TextCells& text);
+  void write_estimates(RowWriter* writer, const Vector<double>& values, const Step<double>& step,
+                       const TextCells& text);
   void write_events(const std::vector<Event>& events);
   void remember_timestamp(FrameIndex row, const TextCells& text);
 
@@ -45,6 +46,7 @@ class Results {
   const Layout& layout_;
   const Engine& engine_;
   IndexList& unseen_;
+  IndexList unread_;  ///< Those of `unseen_` that have no value in the waiting rows either.
   Start start_;
   OutputSet outputs_;
   RowWriter* low_rank_;
