@@ -29,10 +29,10 @@ if(TARGET reprocs_video_lib)
 endif()
 reprocs_add_tests(video_tests SOURCES video/*.cpp LINK reprocs_instances reprocs_opencv ${command_if_built})
 
-# Without reprocs_instances, so that all the code under test gets the flag.
+# Without reprocs_instances, so that all the code under test gets the flags.
 reprocs_add_tests(fast_math_tests SOURCES fast_math/*.cpp)
 if(TARGET fast_math_tests)
-  target_compile_options(fast_math_tests PRIVATE -O2 -ffast-math)
+  target_compile_options(fast_math_tests PRIVATE -O2 -ffast-math -DEIGEN_DEFAULT_TO_ROW_MAJOR)
   target_link_options(fast_math_tests PRIVATE -ffast-math)
 endif()
 

@@ -1,4 +1,5 @@
-// Built with -ffast-math, under which the compiler assumes that no value is NaN or infinite.
+// Built with -ffast-math, under which the compiler assumes that no value is NaN or infinite, and with row-major
+// as Eigen's default order.
 #include <bit>
 #include <cstdint>
 
@@ -28,6 +29,7 @@ TEST(FastMath, GapsAreFilledAndInfinitiesRefused) {
     ASSERT_TRUE(all_finite(step.low_rank.data(), 70));
     ASSERT_TRUE(t < 200 || (step.cleaned - truth.col(t)).norm() < 1e-3F) << t;
   }
+  EXPECT_EQ(tracker.rank(), 3);
   Vector<float> frame = truth.col(0);
   frame[69] = from_bits(0xff800000);
   EXPECT_THROW(tracker.push(frame), InvalidInput);

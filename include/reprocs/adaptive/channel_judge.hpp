@@ -15,7 +15,7 @@
 namespace reprocs::detail {
 
 /// Decides which readings are replaced: those far both from the other channels' fit and from what the channel's own
-/// past adds to it, for as long as either can vouch for another value. docs/algorithms.md has the equations.
+/// past adds to it, for as long as either can vouch for another value. docs/adaptive.md has the equations.
 template <class Scalar>
 class ChannelJudge {
  public:
