@@ -43,8 +43,9 @@ struct ChannelFit {
 
 /// Regresses each channel on the factors, with concentration steps until its noise settles.
 template <class Scalar>
-ChannelFit<Scalar> fit_channels(ChannelTable<Scalar>& table, const Factors<Scalar>& factors, int most_steps = 10) {
+ChannelFit<Scalar> fit_channels(ChannelTable<Scalar>& table, const Factors<Scalar>& factors, int most_steps = 16) {
   constexpr Scalar settled_gain = Scalar{1.25F};
+  constexpr Scalar rough_noise = Scalar{0.1F};  // Of the spread. A closer fit may be on its way to exactness.
   const Index rank = factors.rank();
   Matrix<Scalar> orthonormal = factors.values;
   const Matrix<double> inverse = upper_inverse(orthonormalize(orthonormal));
@@ -53,13 +54,15 @@ ChannelFit<Scalar> fit_channels(ChannelTable<Scalar>& table, const Factors<Scala
   fit.noise.setConstant(largest_safe<Scalar>);
   Matrix<Scalar> slopes(rank + 1, table.size());
   IndexList unsettled = all_channels(table.size());
+  IndexList excluded;
   for (int step = 0; step < most_steps && !unsettled.empty(); ++step) {
     slopes = table.regress(orthonormal);
     table.subtract_fit(Vector<Scalar>::Zero(table.size()), orthonormal, slopes);
     std::erase_if(unsettled, [&](Index i) {
-      const Index inliers = table.inliers(i);
+      excluded = table.channel(i).excluded;
       const Scalar before = std::exchange(fit.noise[i], table.judge(i, factors.weights, rank + 1, rounding[i]));
-      return table.inliers(i) == inliers || (before < settled_gain * fit.noise[i]);
+      return table.channel(i).excluded == excluded ||
+             (before < settled_gain * fit.noise[i] && fit.noise[i] > rough_noise);
     });
   }
   slopes = narrowed<Scalar>(Small::product(inverse, widened(slopes)));

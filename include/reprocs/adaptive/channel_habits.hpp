@@ -50,11 +50,13 @@ class ChannelHabits {
   [[nodiscard]] bool vouched_for(Index i) const { return vouched_[i]; }
 
   /// Whether its errors last, so that a reading close to the one before is no surprise, whatever the fit does.
-  [[nodiscard]] bool persistent(Index i) const { return past_.persistence()[i] > least_persistence; }
+  [[nodiscard]] bool persistent(Index i) const { return past_.persistence()[i] >= most_persistence; }
 
-  /// Whether a channel that holds still between steps could have stepped to this value.
+  /// Whether a channel that holds still between steps could have stepped to this value. A gauge that had frozen, or has
+  /// never moved, could step to any.
   [[nodiscard]] bool steps_to(Index i, Scalar value) const {
-    return gaussian_[i] <= 2 * least_[i] || (gaussian_[i] <= 2 * seen_.step(i) && seen_.on_grid(i, value));
+    if (gaussian_[i] <= 2 * seen_.step(i)) return seen_.on_grid(i, value);
+    return gaussian_[i] <= 2 * least_[i] || (modelled_[i] <= 4 * least_[i] && !explained_[i]);
   }
 
   /// Whether a value is like none that the channel has shown.
@@ -67,7 +69,7 @@ class ChannelHabits {
     return seen_.range(i) > wild_ranges * least_[i] && seen_.beyond(i, value) / wild_ranges > seen_.range(i);
   }
 
-  /// Whether it is doubted far more often than the channels that the others vouch for.
+  /// Whether it is doubted far more often than the channels that the others explain.
   [[nodiscard]] bool often_doubted(Index i) const { return onsets_[i] > usual_onsets_; }
   void count_onset(Index i) { ++onsets_[i]; }
 
@@ -82,7 +84,8 @@ class ChannelHabits {
   }
 
   /// Learns from the bulk of a frame that stands for `weight` frames. `unread` lists its gaps and outliers.
-  void learn_bulk(const LeaveOneOut<Scalar>& fits, const Step<Scalar>& step, const IndexList& unread, Scalar weight) {
+  void learn_bulk(const LeaveOneOut<Scalar>& fits, const Step<Scalar>& step, const IndexList& unread, Scalar weight,
+                  bool exact) {
     fits.compare(step, errors_, last_errors_, moves_);
     for (const Index i : step.support) errors_[i] += step.sparse[i];
     work_ = (errors_ - past_.persistence() * last_errors_ - past_.inertia() * moves_).abs().min(largest);
@@ -90,7 +93,7 @@ class ChannelHabits {
       // An outlier within the bound still counts, so that the bound does not depend on the sensitivity.
       if (work_[i] > gaussian_[i] || step.sparse[i] == 0) work_[i] = errors_[i] = last_errors_[i] = moves_[i] = 0;
     }
-    sizes_ += weight * work_.min(sudden_.bound());
+    sizes_ = (sizes_ + weight * work_.min(sudden_.bound())).min(largest);
     work_ = (work_ <= gaussian_).template cast<Scalar>() * work_.min(sudden_.bound()) / sudden_.bound();
     sudden_.add(work_, weight);
     work_ = level_.bound().inverse();
@@ -98,7 +101,7 @@ class ChannelHabits {
     last_errors_ = (last_errors_ * work_).max(-level_growth).min(level_growth);
     moves_ = (moves_ * work_).max(-largest_move).min(largest_move);
     level_.add(errors_, weight);
-    past_.add(last_errors_, moves_, errors_, weight);
+    if (!exact) past_.add(last_errors_, moves_, errors_, weight);
     frames_ += weight;
   }
 
@@ -125,8 +128,9 @@ class ChannelHabits {
     seen_.forget(elapsed / range_memory);
 
     onsets_ = (onsets_ * kept).max(Scalar{1e-6F});
-    const Scalar proven = vouched.select(onsets_, 0).sum() / static_cast<Scalar>(std::max<Index>(vouched.count(), 1));
-    usual_onsets_ = spare_onsets + usual_onset_rate * frames_ + onsets_per_proven * proven;
+    const Scalar proven =
+        explained_.select(onsets_, 0).sum() / static_cast<Scalar>(std::max<Index>(explained_.count(), 1));
+    usual_onsets_ = spare_onsets + std::max(usual_onset_rate * frames_, onsets_per_proven * proven);
   }
 
   template <class Archive>
@@ -161,16 +165,15 @@ class ChannelHabits {
   static constexpr Scalar wild_ranges = 20;      // and about 100.
 
   static constexpr Scalar least_explained = 3;     // A channel's spread over its error: the others explain 90% of it.
-  static constexpr Scalar most_persistence = 0.5;  // Of a channel that is vouched for,
-  static constexpr Scalar least_persistence = Scalar{0.3F};  // and of one whose last value is a guide.
+  static constexpr Scalar most_persistence = 0.5;  // Of errors that do not count as lasting.
   static constexpr Scalar exact_bound = 20;  // Of the least. Leverage alone can raise an exact model's bounds so far.
   static constexpr Scalar lightest_tail = 0.5;  // The bounds, over what the model's noise implies.
   static constexpr Scalar heaviest_tail = 6;
 
-  // So many onsets may still be outliers: a few, a share of the frames, and a multiple of what is proven elsewhere.
+  // So many onsets may still be outliers: a few, and a share of the frames or a multiple of the explained channels'.
   static constexpr Scalar spare_onsets = 5;
   static constexpr Scalar usual_onset_rate = Scalar{0.01F};
-  static constexpr Scalar onsets_per_proven = 3;
+  static constexpr Scalar onsets_per_proven = 2;
 
   void start(const Model<Scalar>& model, const Vector<Scalar>& own) {
     seen_ = SeenValues<Scalar>(model.mean, first_range * own);

@@ -47,8 +47,9 @@ class ChannelJudge {
     Scalar worst_excess = 0;
     for (OddReading& reading : odd_) {
       reading.verdict = out_of_bounds(reading) ? Verdict::outlier : Verdict::tail;
-      if (!reading.fitted || reading.verdict == Verdict::tail || fits_.inflation()[reading.channel] < least_pull)
-        continue;
+      // Among few channels, one spike can be what makes the whole frame look wide.
+      const bool suspect = reading.verdict == Verdict::outlier || (widened_ && step.support.empty());
+      if (!reading.fitted || !suspect || fits_.inflation()[reading.channel] < least_pull) continue;
       const Scalar excess = reading.distance() / habits_.gaussian_bound()[reading.channel];
       if (excess > worst_excess) worst = reading.channel;
       worst_excess = std::max(worst_excess, excess);
@@ -222,7 +223,7 @@ class ChannelJudge {
     const std::uint64_t stride = exact ? exact_stride : young ? 1 : bulk_stride;
     if (learned_ % stride == 0) {
       unite(step.support, step.missing, unread_);
-      if (!widened_) habits_.learn_bulk(fits_, step, unread_, static_cast<Scalar>(stride));
+      if (!widened_) habits_.learn_bulk(fits_, step, unread_, static_cast<Scalar>(stride), exact);
       habits_.learn_values(step, unread_);
     }
     const std::uint64_t period = young ? young_refresh : mature_refresh;

@@ -242,10 +242,12 @@ class ChannelTable {
     select(
         frames(), [=](Index t) { return entries[t] == Entry::missing; }, channel.gaps);
     Scalar* observed = work_.col(i).data();
+    channel.readings = std::count_if(entries, entries + frames(), is_reading);
+    const bool by_readings = channel.readings >= least_readings;  // Known outliers may well be the majority.
     Index seen = 0;
     for (Index t = 0; t < frames(); ++t) {
       observed[seen] = values[t];
-      seen += static_cast<Index>(entries[t] != Entry::missing);
+      seen += static_cast<Index>(by_readings ? is_reading(entries[t]) : entries[t] != Entry::missing);
     }
     channel.center = seen > 0 ? median_in_place(observed, seen) : 0;
     Eigen::Map<Vector<Scalar>> deviations(observed, seen);
@@ -261,7 +263,6 @@ class ChannelTable {
       }
       spread = std::max(spread, static_cast<Scalar>(robust_scale<Scalar>(weighted_)));
     }
-    channel.readings = std::count_if(entries, entries + frames(), is_reading);
     const Scalar least =
         std::max(static_cast<Scalar>(rounding_noise<Scalar> / 4) * std::abs(channel.center), smallest_scale<Scalar>);
     channel.constant = spread <= least;
@@ -274,6 +275,7 @@ class ChannelTable {
         frames(), [=](Index t) { return !is_reading(entries[t]) || std::abs(values[t]) > cut; }, channel.excluded);
   }
 
+  static constexpr Index least_readings = 8;
   static constexpr Index max_summed = 4096;
 
   Matrix<Scalar> values_;

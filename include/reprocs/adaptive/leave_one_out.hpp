@@ -18,7 +18,7 @@ struct Comparison {
   Scalar fit = 0;       ///< f: from the other channels alone.
   Scalar error = 0;     ///< e: the value less that.
   Scalar expected = 0;  ///< The error that the channel's last row leads one to expect.
-  Scalar move = 0;      ///< From the last row's value.
+  Scalar move = 0;      ///< From the nearer of the last two rows' values, since the last may have been a missed spike.
 
   [[nodiscard]] Scalar surprise() const { return error - expected; }
 
@@ -42,6 +42,7 @@ class LeaveOneOut {
     }
     inflation_ = unfitted.max(least_unfitted).inverse();
     if (last_value_.size() != mean.size() || last_fit_.size() != mean.size()) last_value_ = last_fit_ = mean;
+    if (earlier_value_.size() != mean.size()) earlier_value_ = last_value_;
   }
 
   [[nodiscard]] const Array& inflation() const { return inflation_; }
@@ -56,7 +57,8 @@ class LeaveOneOut {
     const Scalar last_error = (last_value_[i] - last_fit_[i]) * inflation_[i];
     const Scalar expected =
         past->persistence()[i] * last_error - past->inertia()[i] * (fit - last_value_[i] + last_error);
-    return {i, value, fit, error, std::clamp(expected, -largest, largest), value - last_value_[i]};
+    const Scalar move = std::min(std::abs(value - last_value_[i]), std::abs(value - earlier_value_[i]));
+    return {i, value, fit, error, std::clamp(expected, -largest, largest), move};
   }
 
   /// The same for the whole of a step: e, e₀ and f₀ - f.
@@ -69,6 +71,7 @@ class LeaveOneOut {
 
   /// The step becomes the last frame, with all its entries taken as fitted.
   void advance(const Step<Scalar>& step) {
+    earlier_value_.swap(last_value_);
     last_value_ = step.cleaned;
     last_fit_ = step.low_rank;
   }
@@ -81,6 +84,7 @@ class LeaveOneOut {
 
   template <class Archive>
   void serialize(Archive& archive) {
+    archive("earlier_value", earlier_value_);
     archive("last_value", last_value_);
     archive("last_fit", last_fit_);
   }
@@ -89,6 +93,7 @@ class LeaveOneOut {
   static constexpr Scalar largest = SeenValues<Scalar>::largest;
   static constexpr Scalar least_unfitted = Scalar{1} / 256;
 
+  Array earlier_value_;
   Array last_value_;
   Array last_fit_;   // With the value's own pull on it.
   Array inflation_;  // 1 / (1 - leverage).

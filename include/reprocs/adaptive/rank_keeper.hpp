@@ -59,6 +59,8 @@ class RankKeeper {
   /// The stream takes turns among modes, so a direction may be silent for this long and still be needed.
   void expect_silences(double frames) { longest_silence_ = frames; }
 
+  [[nodiscard]] bool expects_silences() const { return longest_silence_ > 0; }
+
   /// Returns whether the rank changed.
   bool review(Model<Scalar>& model, Index max_rank, News& news) {
     const bool changed = drop_silent(model, news) || take_in_probe(model, max_rank);
@@ -115,7 +117,7 @@ class RankKeeper {
     set_principal_axes<Scalar>(model, Products<Scalar>::product(model.basis, narrowed<Scalar>(kept), model.threads),
                                Matrix<double>::Identity(kept.cols(), kept.cols()));
     model.rank_capped = false;
-    if (mattered && longest_silence_ == 0) news.change = Change{since_};
+    if (mattered && !expects_silences()) news.change = Change{since_};
     return true;
   }
 

@@ -74,8 +74,12 @@ class Refit {
   }
 
  private:
-  static constexpr double useless_noise = 4;   // A model whose noise has risen less is better than one from few frames.
-  static constexpr double least_inliers = 40;  // Per channel, for a first refit.
+  static constexpr double useless_noise = 4;  // A model whose noise has risen less is better than one from few frames.
+  // A model is out of date if its noise is this many times all that most channels vary, or that one channel does.
+  static constexpr double drowned_together = 2;
+  static constexpr double drowned_alone = 30;
+  static constexpr double drowned_among_modes = 1e4;    // One of them may be that quiet.
+  static constexpr double least_inliers = 40;           // Per channel, for a first refit.
   static constexpr double inliers_per_direction = 2.8;  // With fewer, the sweeps converge too slowly to be worth it.
   static constexpr double silences_per_absence = 4;     // A mode that was away for so long may stay away longer.
 
@@ -144,7 +148,11 @@ class Refit {
     Matrix<double> inputs = regression_.inputs().rightCols(frames);
     const bool informative = regression_.informative();
     const IndexList misfitted = informative ? regression_.misfitted(model) : IndexList();
-    const IndexList drowned = detail::drowned_channels(model, history);
+    const IndexList noisier = regression_.noisier();
+    const double depth = ranks_.expects_silences()
+                             ? drowned_among_modes
+                             : drowned_together * detail::square(detail::wander(model.noise_correlation));
+    IndexList drowned = detail::drowned_channels(model, history, static_cast<Scalar>(depth));
     const IndexList lasting = watch_.lasting_for(std::max(options_.patience, frames));
     if (2 * detail::count(detail::united(drowned, lasting)) > std::max<Index>(model.channels(), 8)) {
       news = {Change{history.frame(history.size() - frames)}, lasting};
@@ -152,6 +160,8 @@ class Refit {
       start_afresh(model, history, frames, lasting, true);
       return true;
     }
+    if (!drowned.empty())
+      drowned = detail::drowned_channels(model, history, static_cast<Scalar>(std::max(depth, drowned_alone)));
     if (informative) {
       const IndexList held = detail::united(watch_.lasting_for(2 * window.length()), model.unlearned);
       const Matrix<double> map = regression_.apply(model, held, options_.memory);
@@ -160,10 +170,12 @@ class Refit {
     }
     regression_.clear_block(model.channels(), model.rank() + 1);
     const IndexList unknown = detail::united(detail::united(hidden_, model.unlearned), drowned);
-    if ((lasting.empty() && unknown.empty() && misfitted.empty()) || !detail::in_range(model)) return informative;
+    if ((lasting.empty() && unknown.empty() && misfitted.empty() && noisier.empty()) || !detail::in_range(model))
+      return informative;
 
     detail::Relearner<Scalar> relearner(model, history, inputs);
-    relearner.review(misfitted);
+    relearner.try_afresh(misfitted);
+    relearner.widen_noise(noisier);
     const IndexList known = relearner.replace(unknown, false);
     news.absorbed = relearner.replace(lasting, true);
     watch_.forgive(news.absorbed);

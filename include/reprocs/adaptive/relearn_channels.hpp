@@ -10,10 +10,9 @@
 
 namespace reprocs::detail {
 
-/// The channels that vary, but far less than the noise that the model gives them. It is blind to them.
+/// The channels that vary, but `depth` times less than the noise that the model gives them. It is blind to them.
 template <class Scalar>
-IndexList drowned_channels(const Model<Scalar>& model, const History<Scalar>& history) {
-  constexpr Scalar depth = 30;
+IndexList drowned_channels(const Model<Scalar>& model, const History<Scalar>& history, Scalar depth) {
   constexpr Index samples = 16;
   const Scalar* const first = history.values(0).data();
   const Scalar* const last = history.values(history.size() - 1).data();
@@ -61,23 +60,27 @@ class Relearner {
     return replaced;
   }
 
-  /// For channels that miss their fit. One that the others explain far better now gets that fit. One that has merely
-  /// left the range that the model gave it, as a pump does when it first starts, gets a noise that takes that in.
-  void review(const IndexList& channels) {
+  /// For channels that miss their fit. One that the others explain far better now gets that fit.
+  void try_afresh(const IndexList& channels) {
     span_.forgiven.clear();
     const auto gain = static_cast<Scalar>(least_gain * wander(model_->noise_correlation));
     each_fit(channels, [&](Index i, const ChannelFit<Scalar>& fresh, Index k, bool whole) {
-      const Scalar miss = present_miss(i);
-      if (whole && gain * fresh.noise[k] < std::min(miss, fresh.spread[k])) {
-        fit_.adopt(i, fresh, k);
-      } else if (miss > least_gain * fit_.noise[i]) {
-        fit_.noise[i] = miss;
-        fit_.spread[i] = std::max(fit_.spread[i], miss);
-      } else {
-        return;
-      }
+      const bool exact = exact_gain * fresh.noise[k] < fresh.spread[k];  // Then what it leaves out are outliers.
+      if (!(whole || exact) || !(gain * fresh.noise[k] < std::min(present_miss(i), fresh.spread[k]))) return;
+      fit_.adopt(i, fresh, k);
       changed_ = true;
     });
+  }
+
+  /// For channels that have left the range that the model gave them, as a pump does when it first starts.
+  void widen_noise(const IndexList& channels) {
+    for (const Index i : channels) {
+      const Scalar miss = present_miss(i);
+      if (!(miss > least_gain * fit_.noise[i])) continue;
+      fit_.noise[i] = miss;
+      fit_.spread[i] = std::max(fit_.spread[i], miss);
+      changed_ = true;
+    }
   }
 
   [[nodiscard]] bool changed() const { return changed_; }
@@ -95,7 +98,8 @@ class Relearner {
 
  private:
   static constexpr double whole_share =
-      0.95;                                // Of the readings. A fit that leaves out more has found one state of two.
+      0.95;  // Of the readings. A fit that leaves out more has found one state of two.
+  static constexpr Scalar exact_gain = 1e4F;
   static constexpr Scalar least_gain = 4;  // In the noise. A fit to so few frames flatters itself by less.
 
   template <class Use>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -109,6 +110,7 @@ class RobustFit {
   void sweep_until_settled() {
     bool reshaped = rank() > 0;  // The last sweep's noise then says nothing about this one's progress.
     double level = 0;
+    double level_before_growth = std::numeric_limits<double>::max();
     int crawling = 0;
     for (int sweep = 0; sweep < max_sweeps; ++sweep) {
       fit_channels();
@@ -124,6 +126,10 @@ class RobustFit {
       reshaped = prune() || (crawling == crawling_sweeps && retract());
       if (reshaped) continue;
       if (exact_) return;
+      // In noise that is not white, more directions that gain so little are left to the learning at rest.
+      if (rough && correlation_ > white_correlation / 4 &&
+          level * stalled_gain > std::exchange(level_before_growth, level) && sweep >= 2 && rank() < max_rank_)
+        return;
       if ((gain >= stalled_gain && !rough) || sweep + 4 >= max_sweeps) continue;
       // Directions found in rounding error would follow the pattern of the holes, and wreck the fit.
       if ((nearly_exact_ || !grow()) && gain < settled_gain && sweep >= 2) return;
@@ -262,7 +268,7 @@ class RobustFit {
     // Zeros at the excluded entries turn a share of each direction into weaker false ones, until it has been fitted.
     const double false_share = std::min(0.4, table_.excluded_share() / (1 - table_.excluded_share()));
     if (found.size() > 0) found.keep(found.count_above(false_share * found.variances[0]));
-    capped_ = room <= 0 && found.size() > 0;
+    capped_ = room <= 0 && found.count_above(2 * floor) > 0;  // No later sweep will test it, so it must be plain.
     if (room <= 0 || found.size() == 0) return false;
     factors_.conservativeResize(Eigen::NoChange, rank() + found.size());
     factors_.rightCols(found.size()) = found.basis;

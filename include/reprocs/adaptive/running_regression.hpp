@@ -83,8 +83,15 @@ class RunningRegression {
     }
   }
 
-  /// The channels that the block shows the model to be wrong about: far noisier than it says, or with residuals that
-  /// the regressors mostly explain.
+  /// The channels that are far noisier in the block than the model says.
+  [[nodiscard]] IndexList noisier() const {
+    IndexList channels;
+    select(
+        energies_.size(), [this](Index i) { return energies_[i] > surprising * counts_[i]; }, channels);
+    return channels;
+  }
+
+  /// The channels whose residuals the regressors mostly explain.
   [[nodiscard]] IndexList misfitted(const Model<Scalar>& model) const {
     const Index size = gram_.rows();
     const Matrix<double> inverse = small_inverse(gram_ + Matrix<double>::Identity(size, size));
@@ -99,9 +106,8 @@ class RunningRegression {
     select(
         model.channels(),
         [&](Index i) {
-          return energies_[i] > surprising * counts_[i] ||
-                 (energies_[i] > (spreads[i] > exact_spread ? counts_[i] / 2 : 0) &&
-                  energies_[i] - explained[i] < left * energies_[i]);
+          return energies_[i] > (spreads[i] > exact_spread ? counts_[i] / 2 : 0) &&
+                 energies_[i] - explained[i] < left * energies_[i];
         },
         channels);
     return channels;

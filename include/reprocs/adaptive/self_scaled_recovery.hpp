@@ -67,7 +67,7 @@ class SelfScaledRecovery {
   static constexpr int max_iterations = 16;
   static constexpr int max_exclusions = 3;         // Of the judge's suspects, each at the cost of another fit.
   static constexpr Index least_freedom = 6;        // With fewer spare entries, a frame's own scale is its outliers'.
-  static constexpr double negligible_shift = 0.2;  // Of the variance that noise gives the coefficients.
+  static constexpr double negligible_shift = 0.2;  // Of the variance that noise gives the coefficients, and the frame.
   static constexpr Scalar largest_residual = 100;  // In noise units. A reading that is kept teaches no more than this.
 
   /// A fit is less sure for each entry that it lacks.
@@ -111,13 +111,16 @@ class SelfScaledRecovery {
   [[nodiscard]] bool negligible_change(const Model<Scalar>& model, const Step<Scalar>& step) {
     detail::subtract(step.support, still_out_, released_);
     double shift = 0;
+    double energy = 0;
     for (const IndexList* changed : {&newly_out_, &released_}) {
       for (const Index i : *changed) {
         const auto residual = static_cast<double>(splitter_.values()[i] - step.low_rank[i]);
+        energy += detail::square(residual);
         shift += detail::square(residual) * (1 / detail::square(static_cast<double>(unfitted_[i])) - 1);
       }
     }
-    return shift < negligible_shift * detail::real(model.rank()) * detail::square(noise_);
+    const double negligible = negligible_shift * detail::square(noise_);
+    return shift < negligible * detail::real(model.rank()) && energy < negligible * detail::real(model.channels());
   }
 
   void judge(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
