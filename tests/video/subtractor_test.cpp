@@ -196,6 +196,7 @@ TEST_F(Subtractor, KnownForegroundIsMarkedAndNeverLearned) {
     ASSERT_TRUE(identical(mask, known != 0)) << t;
   }
   EXPECT_LT(distance(background()(box.place), stage.backdrop(box.place)), 2.5);
+  EXPECT_GT(overlap(show(3, {box}), box.place), 0.88) << "its hold starts only now";
   EXPECT_THAT([&] { subtractor.apply(stage.film(), known.rowRange(0, 50), mask); },
               ThrowsMessage<InvalidInput>(HasSubstr("160x50")));
 }

@@ -57,6 +57,7 @@ class BackgroundFit {
   static constexpr float outlier_misfit = 6.0F;      // At which a cell keeps a quarter of its weight.
   /// Neighbouring cells err together, so the priors count for more than they would against independent samples.
   static constexpr float prior_weight = 5.0F;
+  /// The priors of the gain, the offset in grey levels, and the slopes in cells.
   static constexpr std::array<double, fixed_terms> fixed_variances{0.1, 100, 0.1, 0.1, 0.1};
 
   /// Squared residuals in units of noise: against the last frame's background at first, and then against the fit.

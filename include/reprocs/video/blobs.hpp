@@ -54,22 +54,22 @@ class Blobs {
   }
 
  private:
-  static constexpr float sure_deviation = 3.8F;
-  static constexpr float sure_share = 0.05F;
+  static constexpr float sure_deviation = 3.8F;     // Noise reaches the outline's threshold now and then, but not this.
+  static constexpr float sure_share = 0.05F;        // Of the area.
   static constexpr float movement = 6.0F;           // A squared change of luma since the last frame, over the noise.
   static constexpr float edge_ratio = 2.0F;         // Of squared steps across the outline.
   static constexpr float new_object_edges = 0.45F;  // As shares of the outline.
   static constexpr float known_object_edges = 0.16F;
 
-  static constexpr float ghost_majority = 2.0F;
+  static constexpr float ghost_majority = 2.0F;  // The background's edges over the frame's.
   // Where the model matched only the first few frames, and has been contradicted for longer, less will do.
   static constexpr float early_ghost_majority = 0.5F;
   static constexpr float early_frames = 50.0F;
-  static constexpr float restless = 0.1F;     // As a share of the area.
-  static constexpr float see_through = 0.7F;  // The mean cosine between the frame's edges and the background's.
-  static constexpr float least_texture = 20.0F;
-  static constexpr float frame_edge = 4.0F;  // A squared difference across a cell, over the noise.
-  static constexpr float model_edge = 2.0F;  // A squared slope, likewise.
+  static constexpr float restless = 0.1F;        // As a share of the area.
+  static constexpr float see_through = 0.7F;     // The mean cosine between the frame's edges and the background's.
+  static constexpr float least_texture = 20.0F;  // Cells. Fewer may agree by chance.
+  static constexpr float frame_edge = 4.0F;      // A squared difference across a cell, over the noise.
+  static constexpr float model_edge = 2.0F;      // A squared slope, likewise.
   // A large thing close to the lens is blurred, and has no edges. It is known by the texture that it hides.
   static constexpr float large_share = 0.05F;  // Of the frame.
   static constexpr float opaque = 0.25F;       // The mean cosine, as above.

@@ -64,11 +64,11 @@ class FineScan {
   }
 
  private:
-  static constexpr int memory = 50;           // Frames.
-  static constexpr float least_grain = 2.0F;  // A variance, in grey levels: rounding and compression.
-  static constexpr float least_ratio = 7.0F;  // Of a cell's energy to its usual one.
-  static constexpr float blink_penalty = 4.0F;
-  static constexpr float quiet_share = 0.95F;
+  static constexpr int memory = 50;             // Frames.
+  static constexpr float least_grain = 2.0F;    // A variance, in grey levels: rounding and compression.
+  static constexpr float least_ratio = 7.0F;    // Of a cell's energy to its usual one.
+  static constexpr float blink_penalty = 4.0F;  // A cell that always blinks needs 5 times the energy.
+  static constexpr float quiet_share = 0.95F;   // Of the cells, that should be at their usual energy.
   static constexpr float least_novelty = 0.2F;  // Of the plate's own variance. A line that wobbles changes less.
   static constexpr float ghost_frames = 8.0F;   // A speck that moves leaves a cell sooner.
   static constexpr int margin = 2;              // Pixels around a cell, so that a speck that fills it shows.

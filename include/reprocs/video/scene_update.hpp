@@ -135,6 +135,9 @@ class SceneUpdate {
     absorbed_.setZero(stride);
     const float hold = options.rate ? std::min(options.hold, 1 / *options.rate) : options.hold;
     model.held.array() = (model.held.array() + 1) * (1 - step.trust.array());
+    for (const Index entry : step.missing) {
+      if (entry < stride) model.held[entry] = 0;
+    }
     for (const Index cell : step.support) {
       if (cell >= stride) break;
       if (model.held[cell] < hold && step.verdicts[cell] != Verdict::ghost) continue;

@@ -27,7 +27,7 @@ class Stabilizer {
   /// In cells: where the frame shows what the model has at (0, 0). It is 0 unless the evidence is clear.
   cv::Point2f find_shift(const Grid& grid, const Plane& frame) {
     if (landmarks_.size() < least_landmarks) return {};
-    const float gain = std::clamp(brightness_ / find_details(grid, frame), 0.1F, 10.0F);
+    const float gain = std::clamp(brightness_ / find_details(grid, frame), 1 / most_gain, most_gain);
     padded_.resize(grid.width + 2 * margin, grid.height + 2 * margin);
     if (padded_for_ != grid) padded_.setZero();
     padded_for_ = grid;
@@ -51,6 +51,7 @@ class Stabilizer {
   static constexpr int margin = pack_size;
   static constexpr double wanted_landmarks = 250;
   static constexpr std::size_t least_landmarks = 24;  // Fewer match by chance.
+  static constexpr float most_gain = 10.0F;           // By which a darker frame is brightened to match.
   static constexpr float least_clarity = 0.1F;        // A detail's square over the noise's variance.
   static constexpr float clear_match = 0.7F;          // The best cost over the mean cost.
   static constexpr float clear_dip = 0.85F;           // The cost of not moving, likewise.
