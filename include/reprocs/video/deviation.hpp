@@ -144,8 +144,8 @@ class Deviation {
     if (survey.glimpsed()) return collect(2, [](const Survey::Sample& sample, Index) { return sample.familiar; });
     constexpr Index spacing = 4;
     const float trusted = collect(spacing, [&](const Survey::Sample&, Index cell) { return model.trust[cell] > 0; });
-    const auto sampled = static_cast<float>(detail::count(survey.samples()) * (pack_size / spacing));
-    if (static_cast<float>(values_.size()) >= least_trusted * sampled) return trusted;
+    const Index sampled = detail::count(survey.samples()) * pack_size / spacing;
+    if (static_cast<float>(values_.size()) >= least_trusted * static_cast<float>(sampled)) return trusted;
     // Unless the texture bears the objects out, they are a flood, which would sustain itself.
     return survey.crowded() ? 0 : collect(spacing, [](const Survey::Sample&, Index) { return true; });
   }
