@@ -110,6 +110,11 @@ TEST_F(Track, WithNoOutputItPrintsASummary) {
   EXPECT_THAT(lines_of(get("b.csv"))[8], ::testing::StartsWith("pump7,"));
 }
 
+TEST_F(Track, ACappedRankNamesWhatCapsIt) {
+  EXPECT_THAT(track("plant.csv --max-rank 2"), HasSubstr("limit of 2; --max-rank raises it"));
+  EXPECT_THAT(track("plant.csv --columns pump8..pump13"), HasSubstr("limit of 2; with 6 channels"));
+}
+
 TEST_F(Track, TheHeaderTheTextAndTheDialectPassThrough) {
   const std::string text =
       "\xEF\xBB\xBFZeit;Druck ä;Notiz;温度\r\n10:00;1,5;\"a;b\";-2\r\n10:01;2,25;;3\r\n10:02;1;\"5\"\" pipe\";4\r\n";

@@ -116,7 +116,7 @@ std::vector<std::pair<std::string, std::string>> headlines(const Findings& findi
           {"Lasting faults", concat(summary.events.faults)}};
 }
 
-std::vector<std::string> caveats(const Tally& tally) {
+std::vector<std::string> caveats(const Tally& tally, const FinalModel& model) {
   std::vector<std::string> found;
   if (tally.undetermined > 0) {
     found.push_back(count_of(tally.undetermined, "row") + " had too few usable values, and got the model's prediction");
@@ -125,7 +125,8 @@ std::vector<std::string> caveats(const Tally& tally) {
     found.emplace_back("no low-rank structure was found, so each channel was judged alone");
   }
   if (tally.last_status == Status::rank_capped) {
-    found.emplace_back("the data hold more directions than the rank may have; --max-rank raises the cap");
+    found.push_back(
+        concat("the data hold more directions than the limit of ", model.basis.cols(), "; ", model.rank_limit));
   }
   return found;
 }
@@ -165,7 +166,9 @@ TextTable worst_rows_table(const Findings& findings) {
 TextTable worst_channels_table(const Findings& findings) {
   TextTable table{{"Channel", "Bad rows", "Peak sigmas"}};
   for (const ChannelRecord& worst : findings.summary.worst_channels) {
-    table.push_back({channel_name(findings, worst.channel), concat(worst.alerts), rounded(worst.peak_sigmas)});
+    constexpr double most_telling_sigmas = 1e6;  // A channel that was constant has no sigma to speak of.
+    const std::string sigmas = worst.peak_sigmas > most_telling_sigmas ? "off the scale" : rounded(worst.peak_sigmas);
+    table.push_back({channel_name(findings, worst.channel), concat(worst.alerts), sigmas});
   }
   return table;
 }
@@ -182,7 +185,7 @@ std::string summary_text(const Findings& findings) {
   add_section("Highest scores", worst_rows_table(findings));
   add_section("Latest changes", changes_table(findings));
   add_section("Summary", figures);
-  for (const std::string& caveat : caveats(findings.tally)) text += "\nNote: " + caveat + ".\n";
+  for (const std::string& caveat : caveats(findings.tally, findings.model)) text += "\nNote: " + caveat + ".\n";
   return text;
 }
 

@@ -55,7 +55,7 @@ std::string percent(double share);
 std::vector<std::pair<std::string, std::string>> headlines(const Findings& findings);
 
 /// Reasons to trust the results less.
-std::vector<std::string> caveats(const Tally& tally);
+std::vector<std::string> caveats(const Tally& tally, const FinalModel& model);
 
 TextTable incidents_table(const Findings& findings);
 TextTable changes_table(const Findings& findings);

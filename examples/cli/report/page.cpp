@@ -144,7 +144,7 @@ std::string model_section(const Findings& findings) {
 std::string report_page(const Findings& findings, const Recording& recording) {
   std::string html = concat(page_head, element("title", "reprocs: " + findings.input), element("p", findings.input),
                             element("h1", verdict(findings)), table_of(incidents_table(findings)));
-  for (const std::string& caveat : caveats(findings.tally))
+  for (const std::string& caveat : caveats(findings.tally, findings.model))
     html += "<p class='caveat'>Note: " + escaped(caveat) + ".</p>\n";
   if (!recording.whole().spans().empty()) {
     html += score_section(findings, recording.whole()) + incident_sections(findings, recording) +

@@ -107,10 +107,19 @@ class MonitorEngine final : public Engine {
     std::optional<TrackerType> early;
     if (!ready()) early.emplace(monitor_.tracker()).start_now();
     const TrackerType& tracker = early ? *early : monitor_.tracker();
-    return {tracker.basis().template cast<double>(), tracker.model().variances.cwiseSqrt(), tracker.model().noise};
+    return {tracker.basis().template cast<double>(), tracker.model().variances.cwiseSqrt(), tracker.model().noise,
+            rank_limit(tracker)};
   }
 
  private:
+  static std::string rank_limit(const TrackerType& tracker) {
+    if (std::is_same_v<TrackerType, Norst<Scalar>>) return "--rank raises it";
+    const bool for_lack_of_channels = std::is_same_v<TrackerType, Adaptive<Scalar>> &&
+                                      tracker.model().rank() >= detail::identifiable_rank(tracker.channels());
+    return for_lack_of_channels ? concat("with ", tracker.channels(), " channels, more would hide the outliers")
+                                : "--max-rank raises it";
+  }
+
   void feed(const MatrixView<Scalar>& frames, const MonitorSink<Scalar>& sink) {
     offline_ ? offline_->push(frames, sink) : monitor_.push(frames, sink);
   }

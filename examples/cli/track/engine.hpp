@@ -53,6 +53,7 @@ struct FinalModel {
   Matrix<double> basis;      ///< Orthonormal, in the input's units.
   Vector<double> strengths;  ///< The standard deviation along each direction, in model units.
   double noise = 0;          ///< In the same units.
+  std::string rank_limit{};  ///< What keeps the rank from growing, for a message.
 };
 
 using ResultSink = MonitorSink<double>;

@@ -168,7 +168,7 @@ class TrackRun {
     }
     if (warming_up) note("the input ended during the warm-up, so the results rest on few rows");
     if (!options_.prints_summary()) {
-      for (const std::string& caveat : caveats(engine_->tally())) note(caveat);
+      for (const std::string& caveat : caveats(engine_->tally(), model)) note(caveat);
     }
     note(concat(size, " in ", std::round(100 * progress_.seconds()) / 100, " s: rank ", model.basis.cols(), ", ",
                 count_of(engine_->tally().changes, "change"),
