@@ -37,7 +37,7 @@ void expect_none_between_boundaries(Index channels) {
   Random random(1);
   Matrix<double> observed = sim::with_noise(random, changing_stream(1, 1500, channels).observed, 0.01);
   observed.middleCols(900, 300) = sim::with_gaps(random, observed.middleCols(900, 300), 0.1);
-  observed.col(1333).setConstant(gap);
+  for (const Index empty : {333, 1333}) observed.col(empty).setConstant(gap);
   const Matrix<Scalar> frames = observed.cast<Scalar>();
   TrackerType tracker(channels);
   std::size_t at_boundaries = 0;

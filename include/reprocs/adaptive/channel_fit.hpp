@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include <reprocs/adaptive/channel_table.hpp>
 #include <reprocs/linalg/orthonormalize.hpp>
@@ -16,7 +17,7 @@ inline Index entries_to_fit(Index rank) { return rank == 0 ? 1 : rank + 9; }
 template <class Scalar>
 struct Factors {
   Matrix<Scalar> values;   ///< Frames by rank + 1. The last column is 1, and a frame that is left out is all 0.
-  Vector<Scalar> weights;  ///< Of each frame in a channel's noise.
+  Vector<Scalar> weights;  ///< Each frame's weight when a channel's noise is estimated.
 
   [[nodiscard]] Index rank() const { return values.cols() - 1; }
 };
@@ -41,7 +42,7 @@ struct ChannelFit {
   }
 };
 
-/// Regresses each channel on the factors, with concentration steps until its noise settles.
+/// Regresses each channel on the factors, again and again without the entries that lie far from its last fit.
 template <class Scalar>
 ChannelFit<Scalar> fit_channels(ChannelTable<Scalar>& table, const Factors<Scalar>& factors, int most_steps = 16) {
   constexpr Scalar settled_gain = Scalar{1.25F};

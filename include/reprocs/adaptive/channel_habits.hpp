@@ -39,7 +39,7 @@ class ChannelHabits {
   [[nodiscard]] const OwnPast<Scalar>& past() const { return past_; }
   [[nodiscard]] const SeenValues<Scalar>& seen() const { return seen_; }
 
-  /// The bound on a surprise, were its tail Gaussian.
+  /// The bound on the surprise e - ê, if that were Gaussian.
   [[nodiscard]] const Array& gaussian_bound() const { return gaussian_; }
 
   /// The bounds with the tail that the channel has: on the surprise, and on the error from the fit alone.
@@ -113,13 +113,12 @@ class ChannelHabits {
     const Scalar kept = 1 - elapsed / memory;
     past_.refresh(kept);
     find_vouched();
-    const Mask& vouched = vouched_;
     // After a change the model learns the noise anew, and so shows when the bounds are out of date.
-    const Array most = vouched.select(heaviest_tail * modelled_, largest);
-    const Array least = (lightest_tail * modelled_).max(least_);
-    const Array least_sudden = (least * (1 - past_.persistence()) * (1 - past_.inertia())).max(least_);
-    sudden_.refresh(least_sudden, most, first ? first_share : kept);
-    level_.refresh(least, most, kept);
+    const Array& most = errors_ = vouched_.select(heaviest_tail * modelled_, largest);
+    const auto least = (lightest_tail * modelled_).max(least_);
+    const Array& least_sudden = moves_ = (least * (1 - past_.persistence()) * (1 - past_.inertia())).max(least_);
+    sudden_.refresh(least_sudden, most, first ? first_share : kept, work_);
+    level_.refresh(least, most, kept, work_);
     sizes_ = sizes_.min(most * (frames_ / bound_per_size)).max(least_ / 1000) * kept;
     frames_ *= kept;
     if (first || frames_ < 1) sizes_ /= std::exchange(frames_, Scalar{1});
@@ -128,9 +127,9 @@ class ChannelHabits {
     seen_.forget(elapsed / range_memory);
 
     onsets_ = (onsets_ * kept).max(Scalar{1e-6F});
-    const Scalar proven =
+    const Scalar explained_onsets =
         explained_.select(onsets_, 0).sum() / static_cast<Scalar>(std::max<Index>(explained_.count(), 1));
-    usual_onsets_ = spare_onsets + std::max(usual_onset_rate * frames_, onsets_per_proven * proven);
+    usual_onsets_ = spare_onsets + std::max(usual_onset_rate * frames_, onsets_over_explained * explained_onsets);
   }
 
   template <class Archive>
@@ -166,14 +165,14 @@ class ChannelHabits {
 
   static constexpr Scalar least_explained = 3;     // A channel's spread over its error: the others explain 90% of it.
   static constexpr Scalar most_persistence = 0.5;  // Of errors that do not count as lasting.
-  static constexpr Scalar exact_bound = 20;  // Of the least. Leverage alone can raise an exact model's bounds so far.
-  static constexpr Scalar lightest_tail = 0.5;  // The bounds, over what the model's noise implies.
+  static constexpr Scalar exact_bound = 20;        // A bound below this many times least_ is only rounding error.
+  static constexpr Scalar lightest_tail = 0.5;     // The bounds, over what the model's noise implies.
   static constexpr Scalar heaviest_tail = 6;
 
   // So many onsets may still be outliers: a few, and a share of the frames or a multiple of the explained channels'.
   static constexpr Scalar spare_onsets = 5;
   static constexpr Scalar usual_onset_rate = Scalar{0.01F};
-  static constexpr Scalar onsets_per_proven = 2;
+  static constexpr Scalar onsets_over_explained = 2;
 
   void start(const Model<Scalar>& model, const Vector<Scalar>& own) {
     seen_ = SeenValues<Scalar>(model.mean, first_range * own);
@@ -187,7 +186,8 @@ class ChannelHabits {
   /// A model that leaves lasting errors on the channels it explains is too rough to vouch for any. Errors that are only
   /// rounding may well last.
   void find_vouched() {
-    const Array lasting = (explained_ && modelled_ > exact_bound * least_).select(past_.persistence(), 0);
+    const Array& lasting = last_errors_ =
+        (explained_ && modelled_ > exact_bound * least_).select(past_.persistence(), 0);
     const bool white =
         lasting.sum() <= static_cast<Scalar>(white_correlation) * static_cast<Scalar>(explained_.count());
     vouched_ = explained_ && lasting < (white ? most_persistence : 0);

@@ -128,7 +128,7 @@ class ChannelJudge {
  private:
   enum class Verdict : std::uint8_t { tail, outlier, accepted };
 
-  /// One beyond its Gaussian bound.
+  /// A reading beyond its channel's Gaussian bound: a candidate outlier.
   struct OddReading : Comparison<Scalar> {
     bool fitted = false;
     Verdict verdict = Verdict::tail;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <limits>
 #include <vector>
 
 #include <reprocs/core/history.hpp>
@@ -40,7 +42,7 @@ class ChannelTable {
     Scalar center = 0;
     Scalar unit = 1;
     bool constant = false;
-    Index readings = 0;  ///< Entries that the history does not hold against it.
+    Index readings = 0;  ///< How many entries were neither missing nor flagged as outliers.
     IndexList gaps;      ///< Positions of frames.
     IndexList excluded;  ///< The gaps and the outliers.
   };
@@ -118,7 +120,7 @@ class ChannelTable {
     for (Index t = 0; t < later; ++t) {
       if (2 * moving[t] > std::max<Index>(size(), 2)) loud.push_back(t + 1);
     }
-    return 12 * count(loud) > frames() ? loud : IndexList();
+    return real(count(loud)) > least_loud_share * real(frames()) ? loud : IndexList();
   }
 
   /// work() becomes the values less `offsets`, and zero where excluded.
@@ -158,7 +160,8 @@ class ChannelTable {
     const double kept = inlier_noise(channel.excluded, frame_weights, fitted);
     const bool trusted = inliers(i) >= std::max(fitted + 8, observed / 3);
     const double noise = trusted ? std::min(kept, robust) : robust;
-    const double sigmas = (kept > hidden_outliers_ratio * robust ? tight_cut : 4.5) * doubt(observed - fitted);
+    const double sigmas =
+        (kept > hidden_outliers_ratio * robust ? tight_cut : loose_cut) * small_sample_factor(observed - fitted);
     const auto cut = static_cast<Scalar>(std::max(sigmas * noise, 5 * static_cast<double>(least_noise)));
 
     weighted_ = residuals.cwiseProduct(frame_weights);
@@ -196,9 +199,12 @@ class ChannelTable {
 
  private:
   static constexpr int gross = 5;
+  static constexpr double loose_cut = 4.5;  // In standard deviations, once no outliers hide among the inliers.
+  static constexpr double least_loud_share = 1.0 / 12;
+  static constexpr Scalar truncated_deviation = Scalar{0.88F};  // Of a Gaussian that is cut off at 2.
 
   /// How much wider a cut must be for a scale that was estimated from this few entries.
-  static double doubt(Index freedom) {
+  static double small_sample_factor(Index freedom) {
     const double entries = real(std::max<Index>(freedom, 1));
     return 1 + 3 / entries + 300 / (entries * entries * entries);
   }
@@ -232,7 +238,7 @@ class ChannelTable {
     }
     const Scalar mean = sum / std::max(counted, Scalar{1});
     center += spread * mean;
-    spread *= std::max(std::sqrt(std::abs(squares / std::max(counted, Scalar{1}) - mean * mean)) / Scalar{0.88F},
+    spread *= std::max(std::sqrt(std::abs(squares / std::max(counted, Scalar{1}) - mean * mean)) / truncated_deviation,
                        Scalar{0.1F});
   }
 
@@ -270,7 +276,7 @@ class ChannelTable {
     constexpr Scalar limit = largest_safe<Scalar> * static_cast<Scalar>(rounding_noise<Scalar>);
     values_.col(i) = ((values_.col(i).array() - channel.center) * (1 / channel.unit)).max(-limit).min(limit);
     for (const Index t : channel.gaps) values[t] = 0;
-    const auto cut = static_cast<Scalar>(gross * doubt(seen - 1));
+    const auto cut = static_cast<Scalar>(gross * small_sample_factor(seen - 1));
     select(
         frames(), [=](Index t) { return !is_reading(entries[t]) || std::abs(values[t]) > cut; }, channel.excluded);
   }

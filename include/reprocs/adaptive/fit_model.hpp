@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include <reprocs/adaptive/channel_fit.hpp>
@@ -32,7 +31,8 @@ class ModelFit {
         max_rank_(std::min(max_rank, identifiable_rank(history.channels()))),
         threads_(threads) {}
 
-  /// Starts from `model`, which must outlive this. The `hidden` channels follow what it predicts for them.
+  /// Starts from `model`, which must outlive this. The `hidden` channels have too few inliers to be fitted, so their
+  /// loadings come from it.
   void start_from(const Model<Scalar>& model, IndexList hidden) {
     earlier_ = &model;
     hidden_ = std::move(hidden);
@@ -43,14 +43,12 @@ class ModelFit {
 
   /// If the fit overflows, the model is just each channel's centre and spread.
   Model<Scalar> run() {
-    for (const bool last : {false, true}) {
-      Model<Scalar> model = fit();
-      if (last || in_range(model)) return model;
-      max_rank_ = 0;
-      earlier_ = nullptr;
-      hidden_.clear();
-    }
-    return {};
+    Model<Scalar> model = fit();
+    if (in_range(model)) return model;
+    max_rank_ = 0;
+    earlier_ = nullptr;
+    hidden_.clear();
+    return fit();
   }
 
   /// The channels that had to follow the earlier model.

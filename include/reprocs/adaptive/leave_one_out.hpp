@@ -54,9 +54,9 @@ class LeaveOneOut {
     const Scalar error = fitted ? residual * inflation_[i] : residual;
     const Scalar fit = low_rank + (residual - error);
     if (past == nullptr) return {i, value, fit, error, 0, error};
-    const Scalar last_error = (last_value_[i] - last_fit_[i]) * inflation_[i];
-    const Scalar expected =
-        past->persistence()[i] * last_error - past->inertia()[i] * (fit - last_value_[i] + last_error);
+    const Scalar last_error = std::clamp(last_value_[i] - last_fit_[i], -largest, largest) * inflation_[i];
+    const Scalar expected = past->persistence()[i] * last_error -
+                            past->inertia()[i] * (std::clamp(fit - last_value_[i], -largest, largest) + last_error);
     const Scalar move = std::min(std::abs(value - last_value_[i]), std::abs(value - earlier_value_[i]));
     return {i, value, fit, error, std::clamp(expected, -largest, largest), move};
   }
@@ -65,8 +65,8 @@ class LeaveOneOut {
   void compare(const Step<Scalar>& step, Array& errors, Array& last_errors, Array& moves) const {
     errors = (step.cleaned - step.low_rank).array().max(-largest).min(largest) * inflation_;
     for (const Index i : step.kept) errors[i] /= inflation_[i];
-    last_errors = (last_value_ - last_fit_) * inflation_;
-    moves = (last_value_ - last_errors) - (step.cleaned.array() - errors);
+    last_errors = (last_value_ - last_fit_).max(-largest).min(largest) * inflation_;
+    moves = (last_value_ - step.cleaned.array()).max(-largest).min(largest) - last_errors + errors;
   }
 
   /// The step becomes the last frame, with all its entries taken as fitted.
@@ -78,6 +78,7 @@ class LeaveOneOut {
 
   /// Corrects an entry of the last frame that was not fitted.
   void correct(Index i, Scalar fit, Scalar error) {
+    error = std::clamp(error, -largest, largest);
     last_value_[i] = fit + error;
     last_fit_[i] = last_value_[i] - error / inflation_[i];
   }
@@ -95,7 +96,7 @@ class LeaveOneOut {
 
   Array earlier_value_;
   Array last_value_;
-  Array last_fit_;   // With the value's own pull on it.
+  Array last_fit_;   // The fit that included the value, so that their difference times the inflation is e₀.
   Array inflation_;  // 1 / (1 - leverage).
 };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include <reprocs/core/types.hpp>
@@ -33,9 +32,9 @@ class OwnPast {
 
   /// Solves for ρ and γ, each from 0 to 1, and keeps this share of the sums.
   void refresh(Scalar kept) {
-    const Array past = sums_.col(past_past) + ridge;
-    const Array move = sums_.col(move_move) + ridge;
-    const Array share = sums_.col(past_move) / move;
+    const auto past = sums_.col(past_past) + ridge;
+    const auto move = sums_.col(move_move) + ridge;
+    const auto share = sums_.col(past_move) / move;
     persistence_ =
         ((sums_.col(past_error) - share * sums_.col(move_error)) / (past - share * sums_.col(past_move)).max(ridge))
             .max(Scalar{0})

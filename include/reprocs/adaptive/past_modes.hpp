@@ -7,7 +7,7 @@
 #include <reprocs/adaptive/fit_model.hpp>
 #include <reprocs/core/model.hpp>
 #include <reprocs/linalg/principal_directions.hpp>
-#include <reprocs/stats/window_statistics.hpp>
+#include <reprocs/stats/noise_edge.hpp>
 
 namespace reprocs::detail {
 

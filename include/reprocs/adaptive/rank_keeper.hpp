@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 
 #include <reprocs/adaptive/principal_axes.hpp>
 #include <reprocs/adaptive/residual_probe.hpp>
@@ -84,7 +83,11 @@ class RankKeeper {
  private:
   static constexpr double horizon = 400;
   static constexpr double rough_silence = 3000;
-  static constexpr double wildest_frame = 300;  // In standard deviations.
+  static constexpr double notable_noise =
+      0.01;                                     // Over a direction's variance. The loss of one that strong is a change.
+  static constexpr double lasting_share = 0.6;  // Of the frames, in which a new direction must show.
+  static constexpr double least_new_share = 0.25;  // Of the probe's variance, which the coefficients must leave.
+  static constexpr double wildest_frame = 300;     // In standard deviations.
 
   bool drop_silent(Model<Scalar>& model, News& news) {
     const Index rank = model.rank();
@@ -105,7 +108,7 @@ class RankKeeper {
         kept.conservativeResize(Eigen::NoChange, kept.cols() + 1);
         kept.rightCols(1) = sigmas.cwiseProduct(recent.vectors.col(j));
       } else {
-        mattered = mattered || noise < 0.01;
+        mattered = mattered || noise < notable_noise;
       }
     }
     if (kept.cols() == rank) silence_.resize(0, 0);
@@ -129,10 +132,10 @@ class RankKeeper {
     const Vector<double> cross = moments_.col(size).head(size);
     const Vector<double> slopes = Small::product(small_inverse(moments_.topLeftCorner(size, size) + ridge), cross);
     const double variance = (moments_(size, size) - cross.dot(slopes)) / (frames - real(size));
-    const bool lasting = loud_frames_ > 0.6 * frames;  // A sudden one is for the detector to report.
+    const bool lasting = loud_frames_ > lasting_share * frames;  // A sudden one is for the detector to report.
     const double least_variance = above_noise(1, model.channels(), independent_frames(frames, model.noise_correlation));
-    const bool stands_out =
-        variance > std::max(least_variance, 0.25 * moments_(size, size) / frames) && lasting && model.channels() > 2;
+    const bool stands_out = variance > std::max(least_variance, least_new_share * moments_(size, size) / frames) &&
+                            lasting && model.channels() > 2;
     const Vector<Scalar> direction = probe_.direction();
     const bool dense = stands_out && direction.size() == model.channels() && probe_.spread_out();
     model.rank_capped = dense && model.rank() >= max_rank;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -39,7 +38,8 @@ struct RefitOptions {
 /// The adaptive tracker's update. After a change it refits the whole model to the frames since, once as soon as there
 /// are enough and once more when the history is nearly full. At rest it only accumulates statistics.
 ///
-/// It needs a history (TrackerOptions::history) of several windows and at least 3 frames per direction.
+/// It needs a history (TrackerOptions::history) of several windows, and finds at most one direction for every 3 frames
+/// in it.
 template <class ScalarType>
 class Refit {
  public:
@@ -75,7 +75,8 @@ class Refit {
 
  private:
   static constexpr double useless_noise = 4;  // A model whose noise has risen less is better than one from few frames.
-  // A model is out of date if its noise is this many times all that most channels vary, or that one channel does.
+  // A channel is drowned if its modelled noise is this many times its recent variation. If most are, all is refitted;
+  // one alone needs the larger factor.
   static constexpr double drowned_together = 2;
   static constexpr double drowned_alone = 30;
   static constexpr double drowned_among_modes = 1e4;    // One of them may be that quiet.
@@ -211,6 +212,7 @@ template <class Scalar>
 Progress Refit<Scalar>::advance(Model<Scalar>& model, const Window<Scalar>& window) {
   watch(window);
   const History<Scalar>& history = window.history();
+  began_ = std::min(began_, window.first_frame());
   const Index frames = history.count_since(began_);
   if (exact_ && detail::fits_exactly(model, window)) return Progress::done;
   const bool last = frames + 2 * window.length() > history.capacity();

@@ -32,7 +32,7 @@ class SeenValues {
   [[nodiscard]] Scalar beyond(Index i, Scalar value) const { return std::abs(value - nearest(i, value)); }
 
   /// 0 for a channel that has never moved, and next to 0 for one that is not rounded.
-  [[nodiscard]] Array steps() const { return (least_step_ < largest).select(least_step_, 0); }
+  [[nodiscard]] auto steps() const { return (least_step_ < largest).select(least_step_, 0); }
   [[nodiscard]] Scalar step(Index i) const { return least_step_[i] < largest ? least_step_[i] : 0; }
 
   /// Whether a value lies a whole number of steps from the readings.
@@ -64,9 +64,8 @@ class SeenValues {
 
   /// Draws each range in by this share.
   void forget(Scalar share) {
-    const Array shrinkage = (highest_ - lowest_) * (share / 2);
-    highest_ -= shrinkage;
-    lowest_ += shrinkage;
+    highest_ -= (highest_ - lowest_) * (share / 2);
+    lowest_ += (highest_ - lowest_) * (share / 2);
   }
 
   template <class Archive>

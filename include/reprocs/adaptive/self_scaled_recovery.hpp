@@ -66,6 +66,8 @@ class SelfScaledRecovery {
  private:
   static constexpr int max_iterations = 16;
   static constexpr int max_exclusions = 3;         // Of the judge's suspects, each at the cost of another fit.
+  static constexpr double ordinary_excess = 1.1;   // Of a frame's noise over the model's, besides chance.
+  static constexpr double still_shrinking = 0.8;   // Of the last iteration's scale.
   static constexpr Index least_freedom = 6;        // With fewer spare entries, a frame's own scale is its outliers'.
   static constexpr double negligible_shift = 0.2;  // Of the variance that noise gives the coefficients, and the frame.
   static constexpr Scalar largest_residual = 100;  // In noise units. A reading that is kept teaches no more than this.
@@ -95,14 +97,14 @@ class SelfScaledRecovery {
     if (freedom < least_freedom) return sigmas * noise_;
     const double energy = splitter_.fit().energy();
     const double plain = std::sqrt(energy / freedom);
-    if (plain <= (1.1 + 2 / std::sqrt(freedom)) * noise_) return sigmas * noise_;
+    if (plain <= (ordinary_excess + 2 / std::sqrt(freedom)) * noise_) return sigmas * noise_;
 
     // Among few channels, a lone spike bends the fit and makes up the frame's whole scale.
     const double worst = static_cast<double>(step.residual.cwiseQuotient(unfitted_).cwiseAbs2().maxCoeff());
     const double beside_worst = std::sqrt(std::max(energy - worst, 0.0) / (freedom - 1));
     const double robust = detail::robust_scale<Scalar>(step.residual, excluded) * std::sqrt(inliers / freedom);
     scale_ = std::max(std::min(robust, beside_worst), noise_);
-    const bool shrinking = scale_ < 0.8 * std::exchange(last_scale, scale_) && robust > 2 * noise_;
+    const bool shrinking = scale_ < still_shrinking * std::exchange(last_scale, scale_) && robust > 2 * noise_;
     const bool hiding = shrinking && beside_worst > detail::hidden_outliers_ratio * robust;
     return (hiding ? std::min(detail::tight_cut, sigmas) : sigmas) * scale_;
   }
@@ -126,7 +128,8 @@ class SelfScaledRecovery {
   void judge(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
     for (int round = 0;; ++round) {
       const auto widening = static_cast<Scalar>(uncertainty(model, detail::count(splitter_.excluded())));
-      const Index suspect = judge_.inspect(frame, step, splitter_.fit().peak(), widening);
+      const Scalar peak = step.status == Status::undetermined ? 0 : splitter_.fit().peak();
+      const Index suspect = judge_.inspect(frame, step, peak, widening);
       const Index spare = model.channels() - detail::count(splitter_.excluded()) - model.rank();
       if (suspect < 0 || round == max_exclusions || spare < 2) break;
       step.support.insert(std::lower_bound(step.support.begin(), step.support.end(), suspect), suspect);

@@ -32,8 +32,8 @@ class Spell {
     // A heavy tail excuses only values like those that the channel has shown.
     const bool novel = habits.novel(i, reading.value);
     const Scalar fresh = novel ? habits.gaussian_bound()[i] : habits.sudden_bound(i);
-    if (end_ != now)
-      return size > fresh && !(habits.persistent(i) && reading.move < widening * fresh);  // It follows on.
+    // Where errors last, a reading close to a recent one is no outlier.
+    if (end_ != now) return size > fresh && !(habits.persistent(i) && reading.move < widening * fresh);
     if (replaced_ > 0 && novel && 2 * reading.distance() > onset_) return true;
     if (replaced_ > 0 && !novel && std::abs(reading.error) < std::abs(last_error_) - onset_ / 2) return false;
     return size > std::min(fresh * std::sqrt(Scalar{1 + rows_}), habits.level_bound(i));  // As a random walk strays.

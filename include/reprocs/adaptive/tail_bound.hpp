@@ -50,11 +50,13 @@ class TailBound {
   }
 
   /// Brings the bounds up to date, within these limits, and keeps this share of the sums.
-  void refresh(const Array& least, const Array& most, Scalar kept) {
-    const Array measured = reach * (fourths_ / squares_).sqrt() * bound_;
-    const Array next = measured.min(most).max(least);
-    squares_ = (squares_ * (bound_ / next).min(most_shrinkage).square() * kept).max(negligible);
-    fourths_ = squares_ / (reach * reach) * (measured.min(next) / next).square().max(negligible);
+  template <class Least, class Most>
+  void refresh(const Least& least, const Most& most, Scalar kept, Array& scratch) {
+    const Array& next = scratch = (reach * (fourths_ / squares_).sqrt() * bound_).min(most).max(least);
+    const auto shrinkage = (bound_ / next).min(largest_shrinkage).square();
+    fourths_ = (reach * reach * fourths_ / squares_ * shrinkage).min(Scalar{1}).max(negligible);  // (measured / next)².
+    squares_ = (squares_ * shrinkage.min(most_inertia) * kept).max(negligible);
+    fourths_ *= squares_ / (reach * reach);
     bound_ = next;
   }
 
@@ -69,7 +71,8 @@ class TailBound {
  private:
   static constexpr Scalar reach = sigmas * std::numbers::inv_sqrt3_v<Scalar>;
   static constexpr Scalar negligible = Scalar{1e-12F};
-  static constexpr Scalar most_shrinkage = 2;  // So that a bound which is cut down gains little inertia.
+  static constexpr Scalar largest_shrinkage = 1e9F;  // So that its square is finite.
+  static constexpr Scalar most_inertia = 4;          // The factor by which the sums may grow when a bound is cut down.
 
   void move(Index i, Scalar bound) {
     const Scalar factor = bound_[i] / bound * (bound_[i] / bound);

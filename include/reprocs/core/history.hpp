@@ -90,6 +90,8 @@ class History {
                        detail::count(frames_) == capacity() && size_ >= 0 && size_ <= capacity() && next_ >= 0 &&
                        next_ < std::max<Index>(capacity(), 1),
                    "the history");
+    archive.expect(std::none_of(frames_.begin(), frames_.end(), [](FrameIndex frame) { return frame < 0; }),
+                   "the frames' numbers");
   }
 
  private:
