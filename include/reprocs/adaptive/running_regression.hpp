@@ -91,7 +91,7 @@ class RunningRegression {
     return channels;
   }
 
-  /// The channels whose residuals the regressors mostly explain.
+  /// The channels whose residuals the regressors mostly explain, or that alone are noisy among exact ones.
   [[nodiscard]] IndexList misfitted(const Model<Scalar>& model) const {
     const Index size = gram_.rows();
     const Matrix<double> inverse = small_inverse(gram_ + Matrix<double>::Identity(size, size));
@@ -102,12 +102,13 @@ class RunningRegression {
     const double by_chance = std::min(real(size) / real(frames_), 1.0);
     const auto left = static_cast<Scalar>(mostly_left * (1 - by_chance) / square(wander(model.noise_correlation)));
     const Vector<Scalar> spreads = modelled_spreads(model);
+    const Scalar odd_one_out = median(spreads) / exact_spread;
     IndexList channels;
     select(
         model.channels(),
         [&](Index i) {
-          return energies_[i] > (spreads[i] > exact_spread ? counts_[i] / 2 : 0) &&
-                 energies_[i] - explained[i] < left * energies_[i];
+          return spreads[i] < odd_one_out || (energies_[i] > (spreads[i] > exact_spread ? counts_[i] / 2 : 0) &&
+                                              energies_[i] - explained[i] < left * energies_[i]);
         },
         channels);
     return channels;

@@ -35,7 +35,8 @@ class Spell {
     // Where errors last, a reading close to a recent one is no outlier.
     if (end_ != now) return size > fresh && !(habits.persistent(i) && reading.move < widening * fresh);
     if (replaced_ > 0 && novel && 2 * reading.distance() > onset_) return true;
-    if (replaced_ > 0 && !novel && std::abs(reading.error) < std::abs(last_error_) - onset_ / 2) return false;
+    if (replaced_ > 0 && !novel && 2 * std::abs(reading.error) < std::min(std::abs(last_error_), onset_))
+      return false;                                                                       // Back.
     return size > std::min(fresh * std::sqrt(Scalar{1 + rows_}), habits.level_bound(i));  // As a random walk strays.
   }
 
@@ -44,9 +45,7 @@ class Spell {
     const Index i = reading.channel;
     const bool vouched = habits.vouched_for(i);
     if (accepted(now)) return false;
-    const bool long_enough = vouched || (replaced_ >= brief && end_ == now);
-    if (returns_ >= returns_to_a_state + (vouched ? 1 : 0) && long_enough && where_it_settled(reading, habits))
-      return false;
+    if (returns_ >= returns_to_a_state + (vouched ? 1 : 0) && where_it_settled(reading, habits)) return false;
     if (vouched) return true;
     if (!doubted(now)) return !habits.often_doubted(i);
     return restless_ < most_restless && replaced_ < (habits.steps_to(i, reading.value) ? brief : own_past_horizon);
