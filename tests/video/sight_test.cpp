@@ -58,7 +58,7 @@ TEST_F(Sight, PartsStayApartAndARingStaysHollow) {
   show(20);
   for (const int gap : {6, 9, 16}) {
     const cv::Mat mask = show(1, {{{41, 40, 60, 90}}, {{101 + gap, 40, 60, 90}}});
-    EXPECT_LT(cv::countNonZero(mask(cv::Rect(101, 40, gap, 90))), 9 * gap) << gap;
+    EXPECT_LT(cv::countNonZero(mask(cv::Rect(101, 40, gap, 90))), 2 * gap) << gap;
     EXPECT_NEAR(cv::countNonZero(mask), 2 * 60 * 90, 150) << gap;
   }
   cv::Mat frame = stage.film();

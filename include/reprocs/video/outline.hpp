@@ -45,8 +45,8 @@ class Outline {
   static constexpr float rim_share = 0.25F;  // Of the strongest contrast nearby, which a blurred edge falls from.
   static constexpr int nearby = 5;           // Cells.
   static constexpr float rim_deviation = 3.2F;
-  static constexpr float rim_noise = 6.0F;  // In variances of a pixel.
-  static constexpr float inner_noise = 2.0F;
+  static constexpr float rim_noise = 6.0F;    // In variances of a pixel.
+  static constexpr float inner_noise = 4.0F;  // Noise then passes too seldom to survive the median.
 
   void draw_cells(const Findings& findings, std::uint8_t verdict, std::uint8_t mark) {
     const FrameFormat& format = findings.picture.format;
