@@ -20,11 +20,14 @@ class Completion {
   void complete(const Precision& model, const Values& values, const Values& seen, const Values& forecast) {
     // A reading that lies this many standard deviations from what the others say would drag their gaps with it.
     constexpr double stray = 2;
+    // A channel that has outgrown its spread, and then goes missing, would do the same through its forecast.
+    constexpr double farthest = 40;
     usable_ = seen;
-    condition(model, values, forecast);
+    forecast_ = forecast.max(model.mean() - farthest * model.spread()).min(model.mean() + farthest * model.spread());
+    condition(model, values, forecast_);
     if (!((residuals_.abs() * seen).maxCoeff() > stray)) return;
     usable_ = (residuals_.abs() > stray).select(0, seen);
-    condition(model, values, forecast);
+    condition(model, values, forecast_);
   }
 
   /// What the rest of the row says of each entry.
@@ -59,6 +62,7 @@ class Completion {
   }
 
   Values usable_;
+  Values forecast_;
   Values standard_;
   Values residuals_;
 };

@@ -25,6 +25,7 @@ class RidgeSearch {
     model.multiply(((row - model.mean()) * model.inverse_spread()).max(-farthest).min(farthest), pulls);
     model.multiply(pulls, twice);
     const double weight = square(seen.mean());
+    readings_ += weight * seen.sum();
     errors_ += weight * seen * pulls.abs();
     slopes_ += weight * seen * pulls.sign() * twice;
   }
@@ -38,7 +39,12 @@ class RidgeSearch {
     const Values slopes = model.diagonal_of_square() / model.diagonal() - slopes_ * inverse_or_zero(errors_);
     const Values votes = (errors_ > 0 && model.spread() > 0).select(model.ridge() * slopes - flattery, 0);
     const double turnout = votes.abs().sum();
-    if (turnout > 0) ridge_ = std::clamp(ridge_ * std::exp(-stride * votes.sum() / turnout), least, most);
+    if (turnout > 0) ridge_ *= std::exp(-stride * votes.sum() / turnout);
+    // Errors far above what the model expects mean that the rows have left the few directions that it has seen.
+    constexpr double surprising = 1;  // The mean error in standard errors, which should be 0.8.
+    const double surprise = readings_ > 0 ? (errors_ * model.diagonal().rsqrt()).sum() / readings_ / surprising : 0;
+    ridge_ = std::clamp(surprise > 1 ? std::max(ridge_, model.ridge() * square(surprise)) : ridge_, least, most);
+    readings_ = 0;
     errors_.setZero();
     slopes_.setZero();
   }
@@ -48,6 +54,7 @@ class RidgeSearch {
     archive("ridge", ridge_);
     archive("errors", errors_);
     archive("slopes", slopes_);
+    archive("readings", readings_);
     archive.expect(slopes_.size() == channels() && ridge_ > 0, "the ridge");
   }
 
@@ -55,6 +62,7 @@ class RidgeSearch {
   double ridge_ = 0.1;
   Values errors_;
   Values slopes_;
+  double readings_ = 0;
 };
 
 }  // namespace reprocs::detail

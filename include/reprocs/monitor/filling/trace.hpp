@@ -70,7 +70,9 @@ struct UsualErrors {
 
   void observe(double residual, double move) {
     constexpr double memory = 256;
-    means += (Eigen::Array2d(residual, move).abs() - means) / std::min(++readings, memory);
+    constexpr double farthest = 30;  // In means. One wild reading must not outlast the memory.
+    const Eigen::Array2d sizes = Eigen::Array2d(residual, move).abs();
+    means += ((means > 0).select(sizes.min(farthest * means), sizes) - means) / std::min(++readings, memory);
   }
 
   template <class Archive>
