@@ -10,7 +10,7 @@ class PossibleFills : public FillerTest {
 
   /// After checking that they keep each channel's sign, and stay within a quarter of its range.
   static Table checked_fills(const Table& observed) {
-    Table filled = fill(untracked(observed));
+    Table filled = fill(tracked(observed));
     const Table readings = last_values(observed.rowwise().reverse()).rowwise().reverse();
     for (Index i = 0; i < observed.rows(); ++i) {
       const double low = readings.row(i).minCoeff();

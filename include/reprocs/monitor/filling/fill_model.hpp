@@ -30,7 +30,10 @@ class FillModel {
     const Index revision = latest_ ? latest_->revision() : level.revision();
     if (revision == revision_) return;
     revision_ = revision;
-    if (!frozen) ridge_.step(precision_, 1);
+    if (!frozen) {
+      ridge_.brace(precision_);
+      ridge_.step(precision_, 1);
+    }
     const double lacking = latest_ ? enough_rows - latest_->weight() : 0;
     if (lacking > 0) {
       Covariance merged = *latest_;

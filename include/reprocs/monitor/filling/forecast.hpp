@@ -41,11 +41,8 @@ class Forecast {
     samples_.col(now) = season;
     samples_.col(terms) = miss.matrix() + samples_.leftCols(terms).lazyProduct(weights_);
     samples_.array().colwise() *= model.inverse_spread();
-    // A miss of over a standard deviation has a bounded pull, and so has a row far from the mean.
-    constexpr double farthest = 3;
-    const Values doubt =
-        (miss * model.inverse_spread()).abs().max(samples_.col(last).array().square() / square(farthest)).max(1.0);
-    samples_.array().colwise() *= seen * seen.mean() * doubt.rsqrt();
+    // A miss of over a standard deviation has a bounded pull.
+    samples_.array().colwise() *= seen * seen.mean() * (miss * model.inverse_spread()).abs().max(1.0).rsqrt();
     gram_ = kept * gram_ + samples_.transpose().lazyProduct(samples_);
     if (++lessons_ % refit_every == 0) refit();
   }

@@ -30,9 +30,11 @@ class GapRegression {
   enum class View : std::uint8_t { sighted, blind };
 
   GapRegression() = default;
-  /// The channels of a wide table share their regressions, which keeps time and memory small.
-  explicit GapRegression(Index channels)
-      : cells_(static_cast<std::size_t>(2 * octaves * (channels <= Correlation::widest_dense ? channels : 1))) {}
+  /// The channels of a wide table share their regressions, which keeps time and memory small. `corner` is that of
+  /// Huber's loss, in mean absolute errors.
+  GapRegression(Index channels, double corner)
+      : cells_(static_cast<std::size_t>(2 * octaves * (channels <= Correlation::widest_dense ? channels : 1))),
+        corner_(corner) {}
 
   [[nodiscard]] bool serves(Index channels) const {
     return count(cells_) == 2 * octaves * (channels <= Correlation::widest_dense ? channels : 1);
@@ -48,7 +50,6 @@ class GapRegression {
 
   /// One step of reweighted least squares toward Huber's loss.
   void train(View view, Index channel, Index row, const Clues& clues, const Trace& trace, double value, double weight) {
-    constexpr double corner = 0.8;         // Of the loss, in mean absolute errors.
     constexpr double most_leverage = 160;  // No one sample may decide the fit.
     constexpr double farthest = 10;        // In mean absolute errors.
     constexpr double largest = 1e12;       // Its square must fit a float.
@@ -58,7 +59,7 @@ class GapRegression {
         (terms(view, clues, trace, value) * (1 / unit(view, clues))).cwiseMax(-largest).cwiseMin(largest).cast<float>();
     const double correction = cell.weights.dot(sample);
     const double miss = std::abs(sample[target] - correction);
-    const double doubt = std::max({miss, corner * cell.usual_miss, sample.squaredNorm() / most_leverage});
+    const double doubt = std::max({miss, corner_ * cell.usual_miss, sample.squaredNorm() / most_leverage});
     const Terms weighted = static_cast<float>(weight / doubt) * sample;
     for (Index j = 0; j < size; ++j) cell.gram.col(j) += sample[j] * weighted;
     const double move = sample[0] + correction;
@@ -122,7 +123,7 @@ class GapRegression {
     void solve(const Gram& prior, double kept) {
       if (weights.isZero(0)) moves.setZero();  // Those were the untrained estimate's.
       // Neighbouring samples say much the same, so a young regression is shrunk far more than their number suggests.
-      constexpr double shrinking_samples = 2;
+      constexpr double shrinking_samples = 1;
       constexpr double least_shrinking = 1e-3;  // Far above rounding.
       constexpr float ridge = 0.1F;             // For a term that is always 0.
       const double shrinking = least_shrinking + shrinking_samples / (misses[0] + pooled_samples);
@@ -180,6 +181,7 @@ class GapRegression {
   }
 
   std::vector<Cell> cells_;
+  double corner_ = 1;
 };
 
 /// The sighted regression was trained with the rest of the row at hand. `lost` is the share of the channel's variance

@@ -29,11 +29,10 @@ inline IndexList sample_of_channels(const Values& sizes) {
   return sample;
 }
 
-/// The mean autocorrelation of some series, one per row, up to half their length. Drifts are removed and bursts are
-/// clipped first, as either would drown a season.
+/// The mean autocorrelation of some series, one per row, up to half their length. Drifts would drown a season, so a
+/// running mean is removed first.
 inline Values pooled_autocorrelation(const Matrix<double>& series) {
   constexpr double drift_rate = 0.1;
-  constexpr double clip = 3;  // In mean absolute deviations.
   const Index length = series.cols();
   const auto padded = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(length + length / 2)));
   Eigen::FFT<double> fft;
@@ -49,7 +48,7 @@ inline Values pooled_autocorrelation(const Matrix<double>& series) {
     }
     const double size = wave.abs().sum() / real(length);
     if (!(size > 0)) continue;
-    wave = (wave / size).max(-clip).min(clip);
+    wave /= size;
     fft.fwd(spectrum.data(), wave.data(), padded);
     power += spectrum.abs2();
   }

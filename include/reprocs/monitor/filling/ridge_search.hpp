@@ -30,6 +30,13 @@ class RidgeSearch {
     slopes_ += weight * seen * pulls.sign() * twice;
   }
 
+  /// Errors above what the model expects mean that a stream has left the few directions that it has shown so far. That
+  /// cannot wait for several steps, and calls for a ridge as much larger as their variance is.
+  void brace(const Precision& model) {
+    const double surprise = readings_ > 0 ? (errors_ * model.diagonal().rsqrt()).sum() / readings_ : 0;
+    if (surprise > 1) ridge_ *= square(surprise);
+  }
+
   /// Changes the logarithm of the ridge by at most `stride`.
   void step(const Precision& model, double stride) {
     // Completed gaps echo the readings that they were made from, which flatters a weak ridge by about this slope.
@@ -40,10 +47,7 @@ class RidgeSearch {
     const Values votes = (errors_ > 0 && model.spread() > 0).select(model.ridge() * slopes - flattery, 0);
     const double turnout = votes.abs().sum();
     if (turnout > 0) ridge_ *= std::exp(-stride * votes.sum() / turnout);
-    // Errors far above what the model expects mean that the rows have left the few directions that it has seen.
-    constexpr double surprising = 1;  // The mean error in standard errors, which should be 0.8.
-    const double surprise = readings_ > 0 ? (errors_ * model.diagonal().rsqrt()).sum() / readings_ / surprising : 0;
-    ridge_ = std::clamp(surprise > 1 ? std::max(ridge_, model.ridge() * square(surprise)) : ridge_, least, most);
+    ridge_ = std::clamp(ridge_, least, most);
     readings_ = 0;
     errors_.setZero();
     slopes_.setZero();

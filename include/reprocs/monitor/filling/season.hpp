@@ -25,8 +25,7 @@ struct CycleDistance {
   /// `total` is summed over the row's readings and `seen` counts them, both as shares of the channels.
   void observe(double total, double seen, Index period) {
     constexpr double long_run = 1000;
-    constexpr double shortest = 12;
-    const Eigen::Array2d kept(1 - 1 / std::max(real(period) / 2, shortest), 1 - 1 / long_run);
+    const Eigen::Array2d kept(1 - 1 / std::max(real(period) / 2, 1.0), 1 - 1 / long_run);
     sums = kept * sums + total;
     weights = kept * weights + seen;
   }
@@ -37,8 +36,8 @@ struct CycleDistance {
 
   /// Of the row that lies `cycles` away, of which the share `seen` was read.
   [[nodiscard]] double weight(Index cycles, double seen) const {
-    constexpr double fading = 0.03;
-    constexpr double least = 0.01;
+    constexpr double fading = 0.03;  // Per cycle.
+    constexpr double least = 0.01;   // A row that was all filled is better than none.
     const double usual = (sums[1] + 1) / (weights[1] + 1);
     const double recent = (sums[0] + usual) / (weights[0] + 1);
     return (seen + least) / ((1 + fading * real(cycles)) * square(square(recent + usual + 1e-6)));

@@ -29,7 +29,7 @@ class StreamingFiller {
       : model_(channels),
         season_(channels, options.period),
         forecast_(channels),
-        regression_(channels),
+        regression_(channels, corner),
         channels_(static_cast<std::size_t>(channels)),
         earlier_(GapRegression::octaves, std::vector<Trace>(channels_.size())),
         last_estimates_(Values::Zero(channels)) {}
@@ -79,6 +79,9 @@ class StreamingFiller {
 
  private:
   using View = GapRegression::View;
+
+  /// Of the loss. It is nearly the absolute error, as a stream is trained on the large errors of its young model.
+  static constexpr double corner = 0.3;
 
   struct Channel {
     Trace read;    ///< Of its readings.
@@ -149,7 +152,7 @@ class StreamingFiller {
 
   /// A wide table has lessons enough in a few of its rows.
   void learn(const Evidence& row) {
-    constexpr Index young = 4096;
+    constexpr Index young = 4096;  // After that, half of the rows are enough.
     constexpr Index wide_stride = 8;
     Random random(static_cast<std::uint64_t>(rows_));
     if (random.below(wide() ? wide_stride : rows_ < young ? 1 : 2) != 0 || completion_.blind()) return;
@@ -158,6 +161,7 @@ class StreamingFiller {
     if (turn == 1) model_.tune(completion_.row, seen_);
     if (turn >= 2) rehearse(row, View::blind, random.below(GapRegression::octaves + 1));
     rehearse(row, View::sighted, random.below(GapRegression::octaves + 1));
+    // Refits grow rarer, and the memory longer, as the stream does.
     constexpr Index longest = 512;
     constexpr double memory = 8000;
     constexpr Index shortest = 16;

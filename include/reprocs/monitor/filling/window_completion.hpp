@@ -39,7 +39,8 @@ class WindowCompletion {
         variances_(Matrix<double>::Zero(channels(), rows())),
         weights_(seen_.colwise().mean().array().square()),
         ridge_(channels()),
-        forecast_(channels()) {
+        forecast_(channels()),
+        easy_(wide() || seen_.mean() > nearly_complete) {
     for (Index i = 0; i < channels(); ++i) interpolate(i);
     for (Index t = 0; t < rows(); ++t) {
       completion_.complete(memory, filled_.col(t), seen_.col(t), memory.mean());
@@ -54,6 +55,8 @@ class WindowCompletion {
   [[nodiscard]] Index channels() const { return seen_.rows(); }
   [[nodiscard]] Index rows() const { return seen_.cols(); }
   [[nodiscard]] bool wide() const { return channels() > Correlation::widest_dense; }
+  /// Whether a few rounds will do: they converge the faster the less is missing, and a wide table has few weights.
+  [[nodiscard]] bool easy() const { return easy_; }
   [[nodiscard]] const Matrix<double>& seen() const { return seen_; }
   /// The readings, and the present estimates of the gaps.
   [[nodiscard]] const Matrix<double>& filled() const { return filled_; }
@@ -141,6 +144,8 @@ class WindowCompletion {
   }
 
  private:
+  static constexpr double nearly_complete = 0.97;
+
   [[nodiscard]] Index folds() const {
     constexpr Index most = 24;
     constexpr Index least = 8;
@@ -205,6 +210,7 @@ class WindowCompletion {
   std::vector<Precision> models_;
   RidgeSearch ridge_;
   Forecast forecast_;
+  bool easy_;
 
   Completion completion_;  // Scratch, from here on.
   Values forecasts_;

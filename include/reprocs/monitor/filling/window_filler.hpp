@@ -20,10 +20,8 @@ namespace reprocs::detail {
 class WindowFiller {
  public:
   WindowFiller(const std::vector<Evidence>& rows, const Precision& memory, std::optional<Index> period)
-      : rows_(rows), window_(completion_of(rows, memory)), regression_(window_.channels()) {
-    // Expectation-maximisation converges the faster, the less is missing. A wide table has few weights to learn.
-    constexpr double most_seen = 0.97;
-    const bool easy = window_.seen().mean() > most_seen || window_.wide();
+      : rows_(rows), window_(completion_of(rows, memory)), regression_(window_.channels(), corner) {
+    const bool easy = window_.easy();
     const int sweeps = easy ? 2 : 6;
     const int sweeps_without_season = 2 * sweeps / 3;  // A season made of poor guesses would pass their errors on.
     const int corrections = easy ? 2 : 4;
@@ -53,6 +51,8 @@ class WindowFiller {
 
  private:
   using View = GapRegression::View;
+
+  static constexpr double corner = 0.8;  // Of the loss.
 
   static WindowCompletion completion_of(const std::vector<Evidence>& rows, const Precision& memory) {
     Matrix<double> values(rows.front().values.size(), count(rows));
@@ -131,7 +131,7 @@ class WindowFiller {
     gather_clues(i);
     follow(i, false);
     Random random(round_);
-    const Index lessons = window_.wide() ? (length() + 7) / 8 : 2 * length();
+    const Index lessons = window_.wide() ? (length() + 7) / 8 : (window_.easy() ? 1 : 3) * length();
     for (Index lesson = 0; lesson < lessons; ++lesson) {
       const Index t = (lesson * length() + random.below(length())) / lessons;
       const Index octave = Index{1} << random.below(GapRegression::octaves);
