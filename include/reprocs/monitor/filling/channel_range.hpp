@@ -33,7 +33,7 @@ class ChannelRange {
 
   /// An exact estimate may be anything, so only its rounding error is confined.
   [[nodiscard]] double round_off(double exact) const {
-    constexpr double rounding = 1e-6;
+    constexpr double rounding = 1e-4;  // As in fits_exactly().
     const double possible = confine(exact, 0);
     return std::abs(possible - exact) <= rounding * std::max(width(), std::abs(possible)) ? possible : exact;
   }

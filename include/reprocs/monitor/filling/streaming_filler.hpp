@@ -41,6 +41,7 @@ class StreamingFiller {
   /// Writes `estimates` and `errors` at the row's gaps and outliers. `level` must not have learned the row yet.
   void push(const Evidence& row, const Covariance& level, Values& estimates, Values& errors) {
     model_.refresh(level, row.frozen);
+    choose_readings(row, level.counts());
     gather_clues(row);
     estimates = row.values;
     errors.setZero(channels());
@@ -82,6 +83,7 @@ class StreamingFiller {
 
   /// Of the loss. It is nearly the absolute error, as a stream is trained on the large errors of its young model.
   static constexpr double corner = 0.3;
+  static constexpr double few_readings = 64;  // A model with fewer is young.
 
   struct Channel {
     Trace read;    ///< Of its readings.
@@ -102,8 +104,16 @@ class StreamingFiller {
 
   [[nodiscard]] const Precision& model() const { return model_.precision(); }
 
-  void gather_clues(const Evidence& row) {
+  /// When most channels have never moved, the plant has been off, and what the tracker flags in them is its start.
+  void choose_readings(const Evidence& row, const Values& counts) {
     seen_ = trusted_entries(row);
+    if (2 * (model().spread() == 0).count() <= channels() || counts.maxCoeff() < few_readings) return;
+    for (Index i = 0; i < channels(); ++i) {
+      if (row.flagged(i) && model().spread()[i] == 0) seen_[i] = 1;
+    }
+  }
+
+  void gather_clues(const Evidence& row) {
     season_.predict(model().mean(), seasons_);
     forecast_.predict(model().mean(), seasons_, forecasts_);
     completion_.complete(model(), row.values, seen_, forecasts_);
@@ -130,7 +140,6 @@ class StreamingFiller {
   void fill(const Evidence& row, const Values& counts, Values& estimates, Values& errors) {
     const bool exact = fits_exactly(row, model());
     // The tracker has seen its whole warm-up, so at first it knows more than the model does.
-    constexpr double few_readings = 64;
     const bool young = counts.maxCoeff() < few_readings && row.optimism > 0 && row.rank > 0;
     UnseenGuess guess(row);
     for (const Index i : completion_.gaps) {
