@@ -137,6 +137,14 @@ class StreamingFiller {
                         completion_.variances[i] - 1 / model().diagonal()[i]);
   }
 
+  /// A row of zeros is fitted exactly even by a tracker that is wrong about one channel, so the model must concur.
+  [[nodiscard]] bool agrees(const Evidence& row, Index i) const {
+    constexpr double of_spread = 0.25;
+    constexpr double usual_errors = 5;
+    const double tolerance = of_spread * model().spread()[i] + usual_errors * at(channels_, i).usual.means[0];
+    return std::abs(row.fit[i] - estimates_[i]) <= tolerance;
+  }
+
   void fill(const Evidence& row, const Values& counts, Values& estimates, Values& errors) {
     const bool exact = fits_exactly(row, model());
     // The tracker has seen its whole warm-up, so at first it knows more than the model does.
@@ -145,7 +153,7 @@ class StreamingFiller {
     for (const Index i : completion_.gaps) {
       if (seen_[i] > 0) continue;
       const Channel& channel = at(channels_, i);
-      if (exact && !channel.range.empty() && predictable(model(), i)) {
+      if (exact && !channel.range.empty() && predictable(model(), i) && (young || agrees(row, i))) {
         estimates[i] = completion_.row[i] = channel.range.round_off(row.fit[i]);
         continue;
       }
