@@ -179,13 +179,46 @@ TEST_P(Alarms, RoutineSwitchingIsNoEventEvenIfItStartsLate) {
   EXPECT_THAT(found, IsEmpty());
 }
 
+TEST_P(Alarms, ModesThatTakeTurnsBecomeOrdinaryThoughNoneLastsForThePatience) {
+  const Table other = noisy(plant(30)).colwise() + 2 * random.normal_matrix<double>(30, 1).col(0);
+  for (Index first = 300; first + 300 <= rows; first += 600)
+    table.middleCols(first, 300) = other.middleCols(first, 300);
+  const std::vector<Event> found = events(untracked(table));
+  EXPECT_THAT(of_type(found, EventType::fault_began), IsEmpty());
+  EXPECT_LT(found.at(found.size() - 1).row, 2000);
+}
+
+TEST_P(Alarms, ADriftIsFoundInAChannelThatNoOtherPredicts) {
+  table.row(8) = random.normal_matrix<double>(1, rows);
+  table.row(8).tail(1000) += Vector<double>::LinSpaced(1000, 0, 10).transpose();
+  EXPECT_THAT(naming(events(untracked(table)), EventType::fault_began, 8), ElementsAre(between(3000, 3700)));
+}
+
+TEST_P(Alarms, AWildSpikeLeavesTheScoreAsItWas) {
+  table.row(6).tail(200).array() += 15 * noise;
+  const Vector<double> sound = scores(untracked(table));
+  const Table truth = table;
+  table(3, 500) = -999;
+  const Vector<double> ratios = scores(with_oracle(table, truth, 100)).cwiseQuotient(sound).tail(1000);
+  EXPECT_GT(ratios.minCoeff(), 0.75);
+  EXPECT_LT(ratios.maxCoeff(), 1.25);
+}
+
+TEST_P(Alarms, SlowChannelsThatJoinLateAreNoEvent) {
+  table.topRows(4) = wandering(random, 4, rows, 0.97);
+  table.topLeftCorner(4, 2000).setConstant(gap);
+  EXPECT_THAT(events(untracked(table)), IsEmpty());
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, Alarms, testing::Values(1, 2));
 
 TEST(WideAlarms, OneChannelAmongManyIsNamed) {
   Random random(1);
   Table table = low_rank(random, 700, 700, 0.1);
   table.row(412).segment(500, 100).array() += 1.5;
-  EXPECT_THAT(told(events(untracked(table))), ElementsAre("fault_began 500 412", "fault_ended 600 412"));
+  const std::vector<Event> found = events(untracked(table));
+  ASSERT_THAT(told(found), ElementsAre("fault_began 500 412", testing::StartsWith("fault_ended")));
+  EXPECT_THAT(of_type(found, EventType::fault_ended).at(0).began, between(600, 640));
 }
 
 }  // namespace

@@ -40,6 +40,10 @@ inline std::vector<Reading> isolate(const Judgement& now, IndexList suspects, In
   std::vector<Reading> readings;
   if (culprits.empty()) return readings;
   now.precision.complete(aside, completed);
+  now.precision.residuals(completed, residuals);
+  Index off = known + count(culprits);
+  for (Index channel = 0; channel < residuals.size(); ++channel) off += sigmas(channel) >= least_sigmas / 2 ? 1 : 0;
+  if (off > most) return readings;
   for (const Index channel : culprits) {
     const Reading reading = now.beside(channel, completed[channel]);
     if (reading.sigmas >= least_sigmas) readings.push_back(reading);

@@ -73,7 +73,7 @@ class Score {
   // The score is a weighted geometric mean. The innovation has the rest of the weight.
   static constexpr double level_weight = 0.25;
   static constexpr double shift_weight = 0.2;
-  static constexpr double quiet = 0.01;  // Keeps the logarithms finite when nothing moves.
+  static constexpr double quiet = 0.1;  // Added to each distance, so that a plant at rest does not set what is usual.
   static constexpr double smoothing = 0.3;
 
   // A slight rise that lasts counts for more than one that passes. Large rises are capped, or they would leave a trail.
@@ -87,8 +87,8 @@ class Score {
 
   // The threshold's logarithm is a fixed margin, for tails that the stream has yet to show, plus a multiple of the
   // reach.
-  static constexpr double least_margin = 0.3;
-  static constexpr double reaches = 1.8;
+  static constexpr double least_margin = 0.27;
+  static constexpr double reaches = 1.9;
   static constexpr double usual_clip = 1.5;
   static constexpr double reach_clip = 1.5;
 

@@ -81,6 +81,7 @@ class Watch {
     archive("events", events_);
     archive("experience", experience_);
     archive("trial_rows", trial_rows_);
+    archive("undone", undone_);
     archive("lag", lag_);
     const Index size = channels();
     archive.expect(views_.channels() == size && residuals_.channels() == size && misfits_.channels() == size &&
@@ -93,6 +94,10 @@ class Watch {
   /// The scored rows before an incident can open, unless there are to be no more.
   static constexpr double training_rows = 150;
   static constexpr double longest_brief_incident = 250;
+  static constexpr double undone_memory = 5;  // In patiences.
+  /// A channel whose shift is past this many sigmas may be drifting, and the level would follow it. The shift's own
+  /// scale goes on learning, so a channel that merely wanders is soon let back in.
+  static constexpr double drifting_shift = 2.65;
   static constexpr double lag_share = 0.1;
   static constexpr double longest_lag = 64;
   /// While the score stays high past the patience, the past fades by this many e-folds in each further patience.
@@ -123,10 +128,16 @@ class Watch {
     events_.add(std::move(*turn));
     if (!incidents_.open()) {
       score_.forget_rise();
+      if (!brief()) undone_ += trial_rows_;
       end_trial(brief() && !now.row.frozen);
     } else if (!now.row.frozen) {
       level_.begin_trial();
     }
+  }
+
+  /// A mode of the plant may never last for the patience at one time, and shows in how many rows have been undone.
+  [[nodiscard]] bool out_of_patience() const {
+    return trial_rows_ >= patience_ || (!brief() && undone_ >= std::min(2 * patience_, experience_ / 2));
   }
 
   void end_trial(bool keep) {
@@ -145,13 +156,15 @@ class Watch {
     if (judged && !level_.on_trial()) {
       experience_ = std::min(experience_ + 1, training_rows + memory_);
       score_.learn(learning_rate());
+      undone_ *= 1 - 1 / (undone_memory * patience_);
     }
     const double share = sampled_share();
     if (Random(static_cast<std::uint64_t>(row.row)).uniform() < share) learn_channels(row, judged, 1 / share);
     if (!level_.on_trial()) adopt_when_due();
     if (!judged || !incidents_.open()) return;
     if (!level_.on_trial()) return fade();
-    if (++trial_rows_ < patience_) return;
+    ++trial_rows_;
+    if (!out_of_patience()) return;
     views_.unlearn();  // The new rows' shifts were measured from a level that has now moved.
     end_trial(true);
     faults_.accept_all();
@@ -162,9 +175,9 @@ class Watch {
     return standard_.judged[channel] > 0 && level_.precision().diagonal()[channel] < 2;
   }
 
-  /// Gaps, outliers and open faults are not learned, but for those of a channel with a life of its own, and for faults
-  /// that are, or may become, the new normal.
-  void sort_channels(const Evidence& row) {
+  /// Gaps, outliers, drifts and open faults are not learned, but for those of a channel with a life of its own, and for
+  /// faults that are, or may become, the new normal.
+  void sort_channels(const Evidence& row, bool judged) {
     faulty_.clear();
     accepted_.clear();
     for (const Fault& fault : faults_.list()) {
@@ -179,13 +192,16 @@ class Watch {
       if (has_own_life(channel) || std::binary_search(accepted_.begin(), accepted_.end(), channel)) continue;
       distrusted_.push_back(channel);
     }
+    if (judged && alert(row) && !incidents_.open()) {
+      for_each_above(views_.shift_sigmas().abs(), drifting_shift, [this](Index i) { distrusted_.push_back(i); });
+    }
     std::sort(distrusted_.begin(), distrusted_.end());
     distrusted_.erase(std::unique(distrusted_.begin(), distrusted_.end()), distrusted_.end());
   }
 
   /// The row stands for this many `rows`.
   void learn_channels(const Evidence& row, bool judged, double rows) {
-    sort_channels(row);
+    sort_channels(row, judged);
     misfits_.learn(row, faulty_);
     if (judged && !level_.on_trial()) residuals_.learn(standard_, distrusted_, rows * learning_rate());
     if (judged) views_.learn(standard_, rows * learning_rate());
@@ -221,7 +237,8 @@ class Watch {
   Index delay_ = 0;
   double experience_ = 0;  // The rows that the scales stand on.
   double trial_rows_ = 0;
-  double lag_ = 0;  // The rows learned since the last were adopted.
+  double undone_ = 0;  // The recent rows of incidents that were not kept.
+  double lag_ = 0;     // The rows learned since the last were adopted.
 
   StandardRow standard_;  // Scratch, from here on.
   IndexList faulty_;
