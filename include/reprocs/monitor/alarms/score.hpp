@@ -71,9 +71,9 @@ class Score {
 
  private:
   // The score is a weighted geometric mean. The innovation has the rest of the weight.
-  static constexpr double level_weight = 0.25;
+  static constexpr double level_weight = 0.2;
   static constexpr double shift_weight = 0.2;
-  static constexpr double quiet = 0.1;  // Added to each distance, so that a plant at rest does not set what is usual.
+  static constexpr double quiet = 0.05;  // Added to each distance, so that a plant at rest does not set what is usual.
   static constexpr double smoothing = 0.3;
 
   // A slight rise that lasts counts for more than one that passes. Large rises are capped, or they would leave a trail.
@@ -81,7 +81,7 @@ class Score {
   static constexpr double most_lasting = 1;
 
   // Each of the standouts sets a floor under the score, which is 1 at these sizes.
-  static constexpr double harmless_jump = 8;
+  static constexpr double harmless_jump = 12;
   static constexpr double harmless_swing = 3;
   static constexpr double swing_power = 0.7;
 
@@ -89,8 +89,8 @@ class Score {
   // reach.
   static constexpr double least_margin = 0.27;
   static constexpr double reaches = 1.9;
-  static constexpr double usual_clip = 1.5;
-  static constexpr double reach_clip = 1.5;
+  static constexpr double usual_clip = 1.5;  // On a distance's logarithm, so that a spike teaches little.
+  static constexpr double reach_clip = 1.5;  // In margins, likewise.
 
   [[nodiscard]] double margin() const { return least_margin + reaches * std::sqrt(reach_squared_); }
 
