@@ -138,6 +138,7 @@ TEST_P(RealLife, AShutdownAndAFirstStartAreKept) {
     Matrix<double> table = 1000 * plant();
     table.middleCols(first, 400).setZero();
     EXPECT_LT(share_altered(track(table + slow(24, 0)).sparse.middleCols(first, 800)), 0.02) << first;
+    EXPECT_LT(share_altered(track(table).sparse.middleCols(first, 800)), 0.001) << first;  // Exactly 0 while off.
   }
 }
 

@@ -202,6 +202,7 @@ class ChannelJudge {
   }
 
   [[nodiscard]] bool out_of_bounds(const OddReading& reading) const {
+    if (widening_ >= largest_safe<Scalar>) return false;  // Most channels have moved for the first time.
     const Scalar widening = strictness_ * widening_;
     if (!follows_) return reading.distance() / widening > habits_.level_bound(reading.channel);
     return at(spells_, reading.channel).out_of_bounds(reading, habits_, widening, now_);
