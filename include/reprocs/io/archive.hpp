@@ -42,7 +42,7 @@ inline constexpr bool is_vector = false;
 template <class T>
 inline constexpr bool is_vector<std::vector<T>> = true;
 
-/// A value that holds its fields still encoded, in a string `bytes`.
+/// A type that keeps its fields encoded, in a string `bytes`, as Fields does.
 template <class T>
 concept Encoded = requires {
   typename T::encoded_type;
@@ -102,7 +102,7 @@ class Archive {
     (static_cast<Direction&>(*this).field("", values), ...);
   }
 
-  /// States what a sound value satisfies, so that a damaged one is refused.
+  /// Throws InvalidState, naming `what`, unless the invariant holds.
   static void expect(bool holds, std::string_view what) { expect_state(holds, what); }
 };
 
@@ -256,7 +256,7 @@ class Reader : public Archive<Reader> {
     const auto fits = [](Index size, Index fixed) { return fixed == Eigen::Dynamic || size == fixed; };
     expect(fits(rows, T::RowsAtCompileTime) && fits(cols, T::ColsAtCompileTime), "a matrix's shape");
     const auto size = static_cast<std::size_t>(rows * cols);
-    ByteCursor(cursor).take(size, sizeof(typename T::Scalar));  // Before any memory is taken.
+    ByteCursor(cursor).take(size, sizeof(typename T::Scalar));  // Checks the length before allocating.
     matrix.resize(rows, cols);
     copy(cursor.rest(), matrix.data(), size);
   }

@@ -17,7 +17,7 @@ namespace reprocs {
 struct CommandState {
   std::string method;
   bool float32 = false;
-  std::optional<detail::Fields> version1{};  ///< Its add-ons and warm-up, whose tracker is the second record.
+  std::optional<detail::Fields> version1{};  ///< A version 1 record, whole. The second is then a bare tracker.
 
   static std::string kind() { return "reprocs track"; }
 
@@ -49,7 +49,7 @@ Fields command_monitor_from(const Fields& run, Tracker tracker) {
   const AddOns old{
       .channels = tracker.channels(), .filler = part("filler"), .scorer = part("scorer"), .detector = part("detector")};
 
-  // The warm-up's rows were kept beside a tracker that had seen none.
+  // Version 1 kept the warm-up's rows outside the tracker, so they are pushed now.
   const auto warm_up = run.get<std::vector<double>>("warm_up");
   const Index rows = count(warm_up) / old.channels;
   const Index room = tracker.window().history().capacity() - tracker.window().history().size();

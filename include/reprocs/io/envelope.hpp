@@ -18,7 +18,7 @@ namespace detail {
 
 inline constexpr std::string_view state_magic = "\x89REPROCS";
 
-/// What surrounds a payload. It is the same in every version.
+/// The header and checksum around a payload. They are the same in every version.
 class Envelope {
  public:
   /// Reads up to the kind.

@@ -34,7 +34,7 @@ class Translator : public Archive<Translator> {
 
   void require_end() const { expect(cursor_.rest().empty(), "its length"); }
 
-  /// The next value, of a type as the table writes it, in today's encoding.
+  /// Reads the next value, whose `type` is in the table's notation, and returns it in today's encoding.
   std::string next(std::string_view type) {
     const std::string_view inner = type.substr(1);
     if (is_number(type)) return std::string(cursor_.take(width(type)));
@@ -74,7 +74,7 @@ class Translator : public Archive<Translator> {
 
   template <class T>
   void field(std::string_view name, T& value) {
-    if (name == "entry_error" || name == "noise_correlation") return;  // A user's derived Model had neither.
+    if (name == "entry_error" || name == "noise_correlation") return;  // Model has gained these since version 1.
     if constexpr (PlainValue<T>) {
       Reader::decode(cursor_.take(sizeof(T)), value);
     } else if constexpr (DenseMatrix<T>) {
@@ -133,10 +133,10 @@ class Translator : public Archive<Translator> {
   }
 
   ByteCursor cursor_;
-  std::size_t scalar_bytes_ = sizeof(float);  // The video tracker's, which no C++ type announces.
+  std::size_t scalar_bytes_ = sizeof(float);  // Float for the video tracker, which is read by the table alone.
 };
 
-/// The rest of an envelope whose kind is in the table, under version 1's names.
+/// Reads the payload of an envelope whose kind is in the table, as fields with the table's names.
 inline Fields fields_of(Envelope& envelope) {
   expect_state(layout_of(envelope.kind()).has_value(), "its kind");
   const std::string payload = envelope.payload();

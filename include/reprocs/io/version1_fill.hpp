@@ -13,7 +13,7 @@
 namespace reprocs::detail::version1 {
 
 /// The fields of a detail::ChannelRange that has seen `values`. Version 1 kept no extremes, so unless the channel is
-/// constant or two-valued, the range also takes in `from` and `to`, as far as they have its sign.
+/// constant or two-valued, the range is widened to `from` and `to`, but not across zero.
 inline Fields range_of(const std::vector<double>& values, double from, double to) {
   if (values.empty()) return {};
   auto [low, high] = std::ranges::minmax(values);
@@ -28,7 +28,7 @@ inline Fields range_of(const std::vector<double>& values, double from, double to
   return range.set("two_valued", two_valued);
 }
 
-/// It followed the value and the residual, and no season.
+/// A version 1 trace had only the first two of today's four signals: the value and the residual.
 inline Fields trace_from(const Fields& old) {
   Matrix<double> averages = Matrix<double>::Zero(4, 3);
   const auto values = old.get<Vector<double>>("values");
@@ -42,13 +42,13 @@ inline Fields trace_from(const Fields& old) {
   return trace.set("averages", averages).set("readings", old.get<double>("samples")).set("row", old.get<double>("row"));
 }
 
-/// The regressions of version 1, with their terms moved to today's places. A blind one no longer has residual terms.
+/// One regression, with its terms moved to today's indices. A `blind` one loses its residual terms.
 inline Fields cell_from(const Fields& old, bool blind) {
   constexpr Index terms = 8;
   constexpr Index first_value = 3;
   constexpr Index mean = 6;  // The terms before it have changed sign.
   constexpr std::array<Index, terms> places{1, 5, 9, 0, 4, 8, 12, 15};
-  constexpr double mean_square_over_mean = 1.6;  // Of normal errors, whose mean size is 1.
+  constexpr double mean_square_over_mean = 1.6;  // E[e²] / E[|e|]² for normal errors: about π / 2.
   const auto old_gram = old.get<Matrix<double>>("gram");
   const auto old_weights = old.get<Vector<double>>("weights");
   expect_state(old_gram.rows() == terms && old_gram.cols() == terms && old_weights.size() == terms - 1, "its weights");
@@ -68,7 +68,7 @@ inline Fields cell_from(const Fields& old, bool blind) {
   return cell.set("gram", gram).set("weights", weights).set("misses", sums);
 }
 
-/// A wide table's channels now share their regressions, and start from those of the first channel.
+/// If `shared`, as in a wide table, all channels start from the first channel's regressions.
 inline Fields regression_from(const Fields& group, Index size, bool shared) {
   constexpr Index octaves = 7;
   std::vector<Fields> cells;
@@ -113,7 +113,7 @@ inline void add_channels(const Fields& group, std::vector<Fields>& channels,
   }
 }
 
-/// Its moments go to the long memory, in version1_score.hpp.
+/// The filler's moments are not read here: watch_from, in version1_score.hpp, takes them.
 inline Fields filler_from(const Fields& old) {
   constexpr std::size_t octaves = 7;
   const auto groups = old.get<std::vector<Fields>>("groups");

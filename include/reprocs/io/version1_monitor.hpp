@@ -20,7 +20,7 @@ class Monitor;
 // Version 1 had five add-ons where there is now one Monitor.
 namespace detail::version1 {
 
-/// Those that a state held, under the names of version1_layout.hpp. They all have `channels` channels if it is sound.
+/// The add-ons that a state held, with the field names of version1_layout.hpp. Each should have `channels` channels.
 struct AddOns {
   Index channels = 0;
   std::optional<Fields> filler{};
@@ -60,7 +60,7 @@ inline Fields parts_from(const AddOns& old) {
   return parts;
 }
 
-/// `options` holds those that no add-on knew. The tracker's next frame gets the number `rows`.
+/// `options` holds the monitor's options that no add-on stored. The monitor's next row gets the number `rows`.
 template <class Tracker>
 Fields monitor_from(const AddOns& old, Fields options, const Tracker& tracker, Index rows) {
   constexpr double sigmas_at_sensitivity_1 = 5;
@@ -80,7 +80,7 @@ Fields monitor_from(const AddOns& old, Fields options, const Tracker& tracker, I
   return fields.append("tracker", encoded(tracker));
 }
 
-/// Reads a lone add-on into `old`, and returns the rows that it had seen, as far as it counted them.
+/// Reads an add-on that was saved alone into `old`, and returns its count of rows.
 inline Index read_add_on(Envelope& envelope, AddOns& old) {
   const std::string name = envelope.kind().substr(0, envelope.kind().find('<'));
   std::optional<Fields>* const part = name == "GapFiller"          ? &old.filler
@@ -93,7 +93,7 @@ inline Index read_add_on(Envelope& envelope, AddOns& old) {
   const Fields& fields = part->emplace(fields_of(envelope));
   const auto list = [&fields](const char* field) { return fields.get<std::vector<Fields>>(field); };
   old.channels = fields.get<Index>("channels", count(list(old.detector ? "watches" : "totals")));
-  // A whole monitor is made for this many, so the file must bear them out. An offline filler may hold no row yet.
+  // The file's size must justify allocating this many channels, but an empty offline filler is tiny at any width.
   constexpr Index most_unproven_channels = 4096;
   constexpr Index least_bytes_per_channel = 16;
   expect_state(old.channels > 0 &&
@@ -110,7 +110,7 @@ inline Index read_add_on(Envelope& envelope, AddOns& old) {
   return absorbed + batched;
 }
 
-/// A lone add-on becomes that part of a monitor whose tracker is new.
+/// An add-on that was saved alone loads as a monitor with that part and a new tracker.
 template <class Scalar, class Tracker>
 struct Upgrade<Monitor<Scalar, Tracker>> {
   static Fields from(Envelope& envelope) {

@@ -12,7 +12,7 @@
 // Version 1's scorer and event detector become the fields of detail::Watch, which load over a fresh one.
 namespace reprocs::detail::version1 {
 
-/// What version 1 had learned of the channels' levels, in groups of adjacent columns.
+/// Joins the means and covariances that version 1 kept for each group of adjacent channels.
 class GroupedLevels {
  public:
   GroupedLevels(const std::vector<Fields>& groups, Index channels) {
@@ -20,7 +20,7 @@ class GroupedLevels {
     unexplained_.setOnes(channels);
     const bool dense = channels <= widest_dense;
     expect_state(!groups.empty() && (!dense || groups.size() == 1), "its groups of channels");
-    // The file must bear out the size of what is made here.
+    // The file's size must justify allocating channels² entries.
     running_ = groups.front().get<Fields>("moments");
     expect_state(!dense || count(running_.bytes) >= channels * channels, "its groups of channels");
     correlation_.setZero(channels, dense ? channels : factors);
@@ -30,7 +30,7 @@ class GroupedLevels {
     expect_state(first == channels, "its groups of channels");
   }
 
-  /// Each channel's variance given the others, in standard deviations.
+  /// Each channel's variance given the others, as a share of its own variance.
   [[nodiscard]] const Vector<double>& unexplained() const { return unexplained_; }
 
   /// The fields of detail::Covariance.
@@ -56,7 +56,7 @@ class GroupedLevels {
   // The shape of a correlation matrix in version 2.
   static constexpr Index widest_dense = 512;
   static constexpr Index factors = 24;
-  /// How groups move together was never learned, so new rows must soon outweigh a wide table's past.
+  /// Caps the weight of a wide table's past: it lacks the correlations between groups, so new rows must soon prevail.
   static constexpr double wide_weight = 512;
 
   /// Returns the group's size.
@@ -111,12 +111,11 @@ class GroupedLevels {
   Fields running_;  // The first group's running moments.
 };
 
-/// Version 1 knew nothing of how rows follow one another. The scales start at what independent rows would give, and the
-/// new rows soon correct them.
+/// Version 1 kept no serial correlations. The scales start from guesses, which new rows soon correct.
 inline void add_scorer(const Fields& scorer, const GroupedLevels& levels, Fields& watch) {
   constexpr double training_rows = 150;
   constexpr double shift_share = 0.25;  // Of the residual's variance: 0.05 if it is white, and 1 if it is slow.
-  constexpr double usual_size = 0.8;    // Of a standard normal value.
+  constexpr double usual_size = 0.8;    // The mean absolute value of a standard normal.
   const auto weight = scorer.get<double>("weight");
   if (!(weight > 0)) return;
   const Vector<double> ones = Vector<double>::Ones(levels.unexplained().size());

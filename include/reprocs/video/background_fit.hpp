@@ -36,7 +36,7 @@ class BackgroundFit {
   /// The learned directions' coefficients come first.
   [[nodiscard]] const Vector<float>& solution() const { return solution_; }
 
-  /// How much of the frame the fit leaves unexplained, as a variance over that of the noise. At least 1.
+  /// How far the fit is off over the whole frame, as a multiple of the noise variance. At least 1.
   [[nodiscard]] float misfit() const { return misfit_; }
 
   /// One colour of the fitted background, in the pack that starts at `cell`.
@@ -54,10 +54,10 @@ class BackgroundFit {
   static constexpr Index fixed_terms = 5;  // Gain, offset and the three slopes, after the learned directions.
   static constexpr int rounds = 3;
   static constexpr float distrusted_weight = 0.02F;  // Not 0, so that a fit remains when objects cover all.
-  static constexpr float outlier_misfit = 6.0F;      // At which a cell keeps a quarter of its weight.
-  /// Neighbouring cells err together, so the priors count for more than they would against independent samples.
+  static constexpr float outlier_misfit = 6.0F;      // The misfit at which a cell keeps a quarter of its weight.
+  /// Neighbouring cells' errors are correlated, so the priors get more weight than against independent samples.
   static constexpr float prior_weight = 5.0F;
-  /// The priors of the gain, the offset in grey levels, and the slopes in cells.
+  /// Prior variances of the gain, the offset in grey levels, and the three motions in cells.
   static constexpr std::array<double, fixed_terms> fixed_variances{0.1, 100, 0.1, 0.1, 0.1};
 
   /// Squared residuals in units of noise: against the last frame's background at first, and then against the fit.
@@ -77,7 +77,7 @@ class BackgroundFit {
     }
   }
 
-  /// Above 1 when the whole frame is off, as after a light switch, so that the fit does not reject it all.
+  /// Above 1 when the whole frame is off, as after a light switch, so that not every cell becomes an outlier.
   [[nodiscard]] float misfit_scale(const Plane& seen, const Survey& survey) {
     const bool familiar_only = survey.glimpsed();
     const Index spacing = familiar_only ? 5 : 13;  // About 100 cells either way.

@@ -62,7 +62,7 @@ class BackgroundSubtractor : public cv::BackgroundSubtractor {
   [[nodiscard]] cv::String getDefaultName() const override { return "BackgroundSubtractor_reprocs"; }
 
   // OpenCV's save, write and read keep the options, and not the model. Once a model has started, a new rank,
-  // max_cells or white waits for the next.
+  // max_cells or white applies only to the next model.
   using cv::Algorithm::write;
   void write(cv::FileStorage& storage) const override {
     storage << "name" << getDefaultName();

@@ -15,7 +15,7 @@ namespace reprocs::video {
 /// keeps the background's texture, and an object hides it.
 class Blobs {
  public:
-  /// Adds to the step's verdicts, and leaves only the objects in `candidates`.
+  /// Writes each blob's verdict into the step, and leaves only the objects in `candidates`.
   void judge(const SceneModel& model, const Plane& smoothed, Flags& candidates, SceneStep& step) {
     const Grid& grid = model.grid;
     regions_.find(grid, candidates);
@@ -34,8 +34,8 @@ class Blobs {
     }
   }
 
-  /// Fills each hole in the `objects` that deviates more than the background `typically` does. That is a part of the
-  /// object in the background's colours; through a true hole, the background itself shows.
+  /// Fills each hole in the `objects` whose mean deviation is well above `typically`, the background's. That is a
+  /// part of the object with colours near the background's; through a true hole, the background itself shows.
   void fill_holes(const Grid& grid, const Flags& objects, float typically, SceneStep& step) {
     regions_.find(grid, objects, 0);
     const float limit = hole_over_typical * typically;
@@ -54,28 +54,29 @@ class Blobs {
   }
 
  private:
-  static constexpr float sure_deviation = 3.8F;     // Noise reaches the outline's threshold now and then, but not this.
-  static constexpr float sure_share = 0.05F;        // Of the area.
+  static constexpr float sure_deviation = 3.8F;     // Noise reaches the candidates' threshold, but not this.
+  static constexpr float sure_share = 0.05F;        // Of a blob's area, that must deviate that much.
   static constexpr float movement = 6.0F;           // A squared change of luma since the last frame, over the noise.
-  static constexpr float edge_ratio = 2.0F;         // Of squared steps across the outline.
-  static constexpr float new_object_edges = 0.45F;  // As shares of the outline.
+  static constexpr float edge_ratio = 2.0F;         // Between the two images' squared steps across the outline.
+  static constexpr float new_object_edges = 0.45F;  // The least share of the outline that is an edge in the frame.
   static constexpr float known_object_edges = 0.16F;
 
-  static constexpr float ghost_majority = 2.0F;  // The background's edges over the frame's.
-  // Where the model matched only the first few frames, and has been contradicted for longer, less will do.
+  static constexpr float ghost_majority = 2.0F;  // A ghost's outline edges in the background over those in the frame.
+  // A blob that appeared within `early_frames` of the start, and has stayed for most of the time since, is likelier
+  // to be a ghost.
   static constexpr float early_ghost_majority = 0.5F;
   static constexpr float early_frames = 50.0F;
-  static constexpr float restless = 0.1F;        // As a share of the area.
-  static constexpr float see_through = 0.7F;     // The mean cosine between the frame's edges and the background's.
+  static constexpr float restless = 0.1F;        // The share of a still blob that may move or be new.
+  static constexpr float see_through = 0.7F;     // Light's least mean cosine between frame and background gradients.
   static constexpr float least_texture = 20.0F;  // Cells. Fewer may agree by chance.
-  static constexpr float frame_edge = 4.0F;      // A squared difference across a cell, over the noise.
-  static constexpr float model_edge = 2.0F;      // A squared slope, likewise.
+  static constexpr float frame_edge = 4.0F;      // The least squared central difference, over the noise.
+  static constexpr float model_edge = 2.0F;      // The least squared gradient, likewise.
   // A large thing close to the lens is blurred, and has no edges. It is known by the texture that it hides.
   static constexpr float large_share = 0.05F;  // Of the frame.
   static constexpr float opaque = 0.25F;       // The mean cosine, as above.
-  static constexpr float least_bias = 0.06F;   // The mean change's share of the squared contrast.
+  static constexpr float least_bias = 0.06F;   // The squared mean residual over the mean squared one.
 
-  static constexpr float hole_over_typical = 2.0F;  // Noise alone has a mean of up to 1.85 lower thirds.
+  static constexpr float hole_over_typical = 2.0F;  // Noise's mean deviation is up to 1.85 times its 1/3 quantile.
 
   struct Hole {
     bool open = false;
@@ -87,8 +88,8 @@ class Blobs {
     float area = 0, sure = 0, moving = 0, was_object = 0, was_noticed = 0, unproven = 0;
     float outline = 0, frame_edges = 0, background_edges = 0;
     float texture = 0, shared_texture = 0;           // Cells with an edge in the frame, and the sum of their cosines.
-    float known_texture = 0, shown_texture = 0;      // Likewise, with an edge in the model.
-    Eigen::Array3f change = Eigen::Array3f::Zero();  // Sums over those, of frame - background and of its square.
+    float known_texture = 0, shown_texture = 0;      // Likewise for cells with an edge in the model.
+    Eigen::Array3f change = Eigen::Array3f::Zero();  // Sums over the latter, of frame - background and of its square.
     float contrast = 0;
 
     [[nodiscard]] bool stands_out() const { return sure >= std::max(1.0F, sure_share * area); }
@@ -106,7 +107,7 @@ class Blobs {
       const float majority = 2 * unproven > area ? early_ghost_majority : ghost_majority;
       if (is_still() && background_edges > majority * frame_edges) return Verdict::ghost;
       if (!is_still() && hides_the_background()) return Verdict::object;
-      // In a calm scene the light has not been seen to move, so an object need not prove itself.
+      // A calm scene has shown no moving light, so there an object needs no edges on its outline.
       const float needed = 2 * was_object > area ? known_object_edges : new_object_edges;
       return frame_edges < (1 - calm) * needed * outline ? Verdict::light : Verdict::object;
     }
@@ -171,7 +172,7 @@ class Blobs {
     blob.background_edges += static_cast<float>(in_background > edge_ratio * in_frame + noise);
   }
 
-  /// An object hides the background's edges, and light does not.
+  /// Compares the frame's gradients with the background's: an object hides them, and light does not.
   void compare_texture(const SceneModel& model, const SceneStep& step, const Run& run) {
     const Grid& grid = model.grid;
     if (run.y == grid.height - 1) return;

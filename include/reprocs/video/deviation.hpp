@@ -8,10 +8,10 @@
 
 namespace reprocs::video {
 
-/// Measures how far each cell is from the background, against all that could move it without an object being there.
+/// Each cell's Mahalanobis distance from the background, with its learned covariance widened for light and motion.
 ///
-/// How much that is follows the scene's activity. Where much moves, so do soft shadows, reflections and ripples, which
-/// come too seldom at any one cell for its covariance to hold them. A calm scene has only its noise.
+/// The widening grows with the scene's activity. Moving objects bring soft shadows, reflections and ripples, which
+/// come too seldom at any one cell for its covariance to learn them.
 class Deviation {
  public:
   /// Fills the step as if it had no support: its residual is the whole of frame - background.
@@ -36,25 +36,25 @@ class Deviation {
   }
 
   [[nodiscard]] const Plane& smoothed() const { return smoothed_; }
-  [[nodiscard]] float typical() const { return typical_; }  ///< The lower third of the background's deviations.
+  [[nodiscard]] float typical() const { return typical_; }  ///< The 1/3 quantile of the background's deviations.
 
  private:
-  // Standard deviations that are added to the learned ones.
+  // Standard deviations whose squares are added to the learned covariance.
   static constexpr float chroma_floor = 1.5F;    // In grey levels.
   static constexpr float most_shading = 0.055F;  // Of the background's colour.
-  static constexpr float tinting = 0.18F;        // Of the luma's shading, in chroma.
+  static constexpr float tinting = 0.18F;        // Chroma's, as a share of the luma's shading.
   static constexpr float misalignment = 0.1F;    // In cells.
   static constexpr float sudden_light = 0.1F;    // Of the background's change since the last frame.
   static constexpr float unusual_light = 0.05F;  // Of its distance from the mean.
-  static constexpr float chroma_share = 0.1F;    // Of the variance that those three add to the luma.
+  static constexpr float chroma_share = 0.1F;    // Chroma's share of the variance that the last three add to luma.
 
   static constexpr float shading_per_activity = 2.0F;
-  static constexpr float calm_bonus = 0.3F;  // Added to the sensitivity, since noise has no heavy tails.
+  static constexpr float calm_bonus = 0.3F;  // The sensitivity's relative rise in a calm scene, with no heavy tails.
 
-  static constexpr float usual_deviation = 0.95F;  // The lower third, when the model fits.
-  static constexpr float most_typical = 1.4F;      // No sensitivity may lower the thresholds into the noise.
-  static constexpr float least_trusted = 0.25F;    // Of the cells, for them alone to give the frame's scale.
-  static constexpr float cap = 7.0F;               // So that one wild cell cannot carry its neighbours.
+  static constexpr float usual_deviation = 0.95F;  // typical(), before scaling, when the model fits.
+  static constexpr float most_typical = 1.4F;      // Caps typical(), so that no sensitivity makes objects of noise.
+  static constexpr float least_trusted = 0.25F;    // The least share of trusted cells for typical() to use only them.
+  static constexpr float cap = 7.0F;               // So that one wild cell cannot dominate its neighbours' 3x3 means.
 
   /// The Mahalanobis distance of each cell's colour. Returns the sum of their squares.
   [[gnu::flatten]] float compare(const SceneModel& model, const BackgroundFit& fit, const float* frame,
@@ -109,7 +109,7 @@ class Deviation {
     const Pack lg = learned(4) + shade.luma * shade.green;
     const Pack wg = learned(5) + shade.warm * shade.green;
 
-    // Elimination: luma, then what it leaves of the warm part, then what both leave of the green.
+    // eᵀC⁻¹e by LDLᵀ, in the order luma, warm, green.
     const Pack per_ll = ll.inverse();
     const Pack warm = error.warm - lw * per_ll * error.luma;
     const Pack per_ww = (ww - lw * per_ll * lw).max(chroma_slack).inverse();
@@ -130,7 +130,7 @@ class Deviation {
     return std::sqrt(moved.sum() / level.sum());
   }
 
-  /// Judges by the cells that most surely show the background. 0 if objects have covered them all.
+  /// The 1/3 quantile of the deviation, over the cells likeliest to be background. 0 if objects cover them all.
   float find_typical(const SceneModel& model, const Survey& survey, const Plane& seen, const Plane& deviation) {
     const auto collect = [&](Index spacing, const auto& wanted) {
       values_.clear();
@@ -146,7 +146,7 @@ class Deviation {
     const float trusted = collect(spacing, [&](const Survey::Sample&, Index cell) { return model.trust[cell] > 0; });
     const Index sampled = detail::count(survey.samples()) * pack_size / spacing;
     if (static_cast<float>(values_.size()) >= least_trusted * static_cast<float>(sampled)) return trusted;
-    // Unless the texture bears the objects out, they are a flood, which would sustain itself.
+    // Few cells are trusted. If the texture still shows, the mask has flooded, and only wider thresholds can end that.
     return survey.crowded() ? 0 : collect(spacing, [](const Survey::Sample&, Index) { return true; });
   }
 

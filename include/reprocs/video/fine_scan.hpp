@@ -13,7 +13,7 @@ namespace reprocs::video {
 /// the variance of frame - plate inside it, so light, which moves all its pixels alike, adds little.
 class FineScan {
  public:
-  /// Gives a verdict for each cell. Cells of 2x2 pixels hide nothing, and get none.
+  /// Gives a verdict for each cell, or none if cells are 2x2 pixels, since the grid then misses nothing.
   void scan(const Picture& picture, const Plate& plate, const SceneModel& model, float sensitivity, Flags& verdicts) {
     const Grid& grid = model.grid;
     const Index stride = grid.stride();
@@ -24,7 +24,7 @@ class FineScan {
 
     typical_ = std::max(sampled(energy_, model, 0.5F), least_grain);
     const auto slope = [&](Index plane) { return model.slopes.segment(plane * stride, stride).array().square(); };
-    const float on_edges = 1 / static_cast<float>(learned_ + 1);  // Edges flicker most, until that is learned.
+    const float on_edges = 1 / static_cast<float>(learned_ + 1);  // Stands in for the edges' unlearned flicker.
     ratio_ = energy_.array() / ((grain_.array() + typical_ + on_edges * (slope(0) + slope(1))) *
                                 (1 + blink_penalty * model.blinking.array()));
     // Specks are rare, so when many cells are off, it is the camera or the light that has moved.
@@ -42,7 +42,7 @@ class FineScan {
     });
   }
 
-  /// Learns from the frame last scanned, once the model has.
+  /// Learns each cell's usual energy from the last scan. Call it after the model has learned from that frame.
   void learn(const SceneModel& model) {
     if (energy_.size() == 0) return;
     learned_ = std::min(learned_ + 1, memory);
@@ -50,7 +50,7 @@ class FineScan {
     grain_.array() += model.trust.array() * (clipped - grain_.array()) / static_cast<float>(learned_ + 1);
   }
 
-  /// The variance of a pixel against the plate, where nothing has happened. 0 if there is no scan.
+  /// The usual variance of a pixel about the plate. 0 if there is no scan.
   [[nodiscard]] float noise_in(Index cell) const { return energy_.size() > 0 ? std::max(grain_[cell], typical_) : 0; }
 
   [[nodiscard]] bool fits(const Grid& grid) const {
@@ -68,10 +68,10 @@ class FineScan {
   static constexpr float least_grain = 2.0F;    // A variance, in grey levels: rounding and compression.
   static constexpr float least_ratio = 7.0F;    // Of a cell's energy to its usual one.
   static constexpr float blink_penalty = 4.0F;  // A cell that always blinks needs 5 times the energy.
-  static constexpr float quiet_share = 0.95F;   // Of the cells, that should be at their usual energy.
-  static constexpr float least_novelty = 0.2F;  // Of the plate's own variance. A line that wobbles changes less.
-  static constexpr float ghost_frames = 8.0F;   // A speck that moves leaves a cell sooner.
-  static constexpr int margin = 2;              // Pixels around a cell, so that a speck that fills it shows.
+  static constexpr float quiet_share = 0.95F;   // The quantile of that ratio which scales the limit.
+  static constexpr float least_novelty = 0.2F;  // Energy over the plate's variance. A line that wobbles gives less.
+  static constexpr float ghost_frames = 8.0F;   // Held this long, a cell may be a ghost. Moving specks leave sooner.
+  static constexpr int margin = 2;              // Pixels around a cell, or a speck that fills it has no variance.
 
   /// A ghost is detail that the plate has and the frame has lost.
   template <class Value>

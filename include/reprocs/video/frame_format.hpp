@@ -20,7 +20,7 @@ struct FrameFormat {
   int height = 0;
   int type = 0;
   int cell_size = 2;   ///< Pixels along a cell's side: a power of two.
-  double white = 255;  ///< The largest value that the camera can give.
+  double white = 255;  ///< The camera's full scale. Floats may exceed it.
   // A picture that fills little of that range, as a thermal one does, is magnified by `stretch` from `black` up.
   double black = 0;
   double stretch = 1;
@@ -88,7 +88,7 @@ struct FrameFormat {
   }
 
  private:
-  static constexpr int depth_codes = 8;  // A state numbers the types as OpenCV 4 does, which 5 does not.
+  static constexpr int depth_codes = 8;  // States hold OpenCV 4's type codes; OpenCV 5 has others.
 
   [[nodiscard]] bool usable() const {
     return std::min(width, height) >= least_side && std::max(width, height) <= largest_side &&

@@ -16,7 +16,7 @@ using Plane = Vector<float>;
 using Flags = Vector<std::uint8_t>;
 inline constexpr std::uint8_t flagged = 255;
 
-/// Added to a running mean that would otherwise decay into slow arithmetic.
+/// Added to a running mean, so that it cannot decay into denormals, which are slow.
 inline constexpr float above_denormals = 1e-6F;
 
 /// Neighbouring cells that are worked on together, so that a whole formula costs one pass over memory.

@@ -16,7 +16,7 @@ namespace reprocs::video {
 /// not finite. They are patched with the background, so that nothing later takes them for objects.
 class Holes {
  public:
-  /// A first frame, in which each hole takes the last reading before it. That stays a guess until the pixel is read.
+  /// A first frame, with each hole set to the last valid pixel in raster order. That is a guess until it is read.
   [[nodiscard]] cv::Mat guess(const FrameFormat& format, const cv::Mat& frame) {
     guessed_.clear();
     if (!find(format, frame)) return frame;
@@ -34,8 +34,8 @@ class Holes {
     return patched;
   }
 
-  /// A later frame, with the `background` in its holes. Flags the cells in which a guessed pixel is read at last. The
-  /// model takes those as they are; unless it is `learning`, they stay holes.
+  /// A later frame, with the `background` in its holes. If `learning`, `revealed` flags the cells in which a guessed
+  /// pixel has its first reading, for the model to absorb. Otherwise guessed pixels stay holes.
   [[nodiscard]] cv::Mat patch(const FrameFormat& format, const cv::Mat& frame, const cv::Mat& background, bool learning,
                               Flags& revealed) {
     revealed.resize(0);
@@ -71,7 +71,7 @@ class Holes {
 
   static bool possible_in(const FrameFormat& format) { return format.channels() == 1 && format.depth() != CV_8U; }
 
-  /// Returns whether there are any.
+  /// Sets `holes_`, and returns whether there are any.
   bool find(const FrameFormat& format, const cv::Mat& frame) {
     if (!possible_in(format)) return false;
     cv::compare(frame, 0, holes_, cv::CMP_EQ);

@@ -42,7 +42,7 @@ inline void read_rows(const Model<float>& model, const Plane& frame, Index row, 
 
 /// basis = Z * rotation, in place.
 [[gnu::flatten]] inline void rotate_basis(Model<float>& model, const Plane& frame, const Matrix<float>& rotation) {
-  constexpr float least_entry = 1e-12F;  // Rows that never vary would otherwise decay into slow arithmetic.
+  constexpr float least_entry = 1e-12F;  // Rows that never vary would otherwise decay into slow denormals.
   BasisRows rows;
   for (Index row = 0; row < model.channels(); row += pack_size) {
     read_rows(model, frame, row, rows);

@@ -10,10 +10,10 @@ namespace reprocs::video {
 
 /// Sets how a deep format's values map to grey levels, from the `values` of a first frame.
 inline void choose_levels(FrameFormat& format, std::vector<double> values) {
-  constexpr double overshoot = 0.1;     // In bits, by which floats may exceed their white.
+  constexpr double overshoot = 0.1;     // In bits: a peak this far above a power of two does not double white.
   constexpr std::size_t odd_one = 100;  // One value in this many, at each end, may be a dead or a hot pixel.
   constexpr double headroom = 1.5;      // The 255 grey levels span this many times the picture's range.
-  constexpr double least_stretch = 2;   // A picture that fills more of the range is an ordinary one.
+  constexpr double least_stretch = 2;   // A picture that would be magnified less is left as it is.
   constexpr double most_stretch = 257;  // One count of 16 bits is then one grey level.
 
   format.black = 0;

@@ -10,11 +10,11 @@
 
 namespace reprocs::video {
 
-/// A smooth gain for each colour, for light that the basis has not learned yet. It reaches under the objects too, so
-/// the background that they uncover later is lit like the rest.
+/// A smooth gain for each colour, for light that the basis has not learned yet. It is interpolated under the objects,
+/// so the background that they uncover later is lit like the rest.
 class LightField {
  public:
-  /// Does nothing unless the light has changed of late. Nor in a `crowded` view, where it would follow the objects.
+  /// Does nothing while the fit is close to the mean, or in a `crowded` view, where the gains would fit the objects.
   void estimate(const SceneModel& model, const BackgroundFit& fit, const float* frame, const Plane& seen,
                 bool crowded) {
     active_ = !crowded && is_unsettled(model, fit, seen);
@@ -35,14 +35,14 @@ class LightField {
   static constexpr Index sampled_packs = 32;
   static constexpr float wanted_tiles = 300.0F;
   static constexpr double least_side = 5;       // Of a tile, in cells.
-  static constexpr float least_change = 0.04F;  // Of the luma, from the mean to the fit.
-  static constexpr float usual_gain = 0.3F;     // Cells that are much further from the fit are probably newly covered.
-  static constexpr float least_trust = 0.25F;   // Of a tile.
+  static constexpr float least_change = 0.04F;  // Of the green, from the mean to the fit.
+  static constexpr float usual_gain = 0.3F;     // A relative error that halves a cell's weight: it may be an object.
+  static constexpr float least_trust = 0.25F;   // The least mean weight of a tile's cells.
   static constexpr float darkness = 2.0F;       // The grey level below which a ratio means little.
   static constexpr float most_gain = 8.0F;
   static constexpr int filling_rounds = 4;  // How many tiles the gains reach under an object.
 
-  /// Weighted sums of blue, green and red, and then the weights' own.
+  /// Weighted sums of blue, green and red, and then the sum of the weights.
   struct Tile {
     Eigen::Array4f found = Eigen::Array4f::Zero();
     Eigen::Array4f expected = Eigen::Array4f::Zero();
@@ -104,7 +104,7 @@ class LightField {
     }
   }
 
-  /// Fills the covered tiles from their neighbours, drops the odd ones out, and interpolates.
+  /// Fills the covered tiles from their neighbours, takes a 3x3 median, and interpolates to the grid.
   void spread(const Grid& grid) {
     cv::Mat4f coarse(down_, across_);
     std::transform(tiles_.begin(), tiles_.end(), coarse.begin(), [](const Tile& tile) { return tile.gains(); });

@@ -13,9 +13,9 @@ struct VideoOptions {
   double sensitivity = 1;         ///< 2 finds objects of half the contrast, and more false ones.
   Index hold = 1800;              ///< Frames for which a still object stays foreground.
   Index rank = 4;                 ///< Learned directions of the background.
-  Index max_cells = 60'000;       ///< Frames are halved, at least once, until they have no more pixels than this.
+  Index max_cells = 60'000;       ///< Frames are halved, at least once, to this many pixels or a side under 32.
   bool stabilize = true;          ///< Follow a shaking camera.
-  bool drop_shadows = true;       ///< Leave out shadows that lie beside an object.
+  bool drop_shadows = true;       ///< Leave out cast shadows.
   std::optional<double> white{};  ///< The value of a white pixel. By default it is judged from the first frame.
   bool mark_shadows = false;      ///< Give the shadows that are left out the value 127 in the mask, as MOG2 does.
 

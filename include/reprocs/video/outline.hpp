@@ -9,8 +9,8 @@
 
 namespace reprocs::video {
 
-/// Draws the mask. In the cells of an object, each pixel is held against the background in full detail: on the rim it
-/// must differ clearly to count, and further in it counts unless it is the background's to within the noise.
+/// Draws the mask. Each pixel in an object's cells is compared with the relit plate. In the cells on the object's rim
+/// it must differ clearly to be marked; further in, it need only differ by more than the fine scan's noise, if any.
 class Outline {
  public:
   static constexpr std::uint8_t shadow_mark = 127;
@@ -42,7 +42,7 @@ class Outline {
   }
 
  private:
-  static constexpr float rim_share = 0.25F;  // Of the strongest contrast nearby, which a blurred edge falls from.
+  static constexpr float rim_share = 0.25F;  // Of the strongest contrast nearby: where a blurred edge is cut.
   static constexpr int nearby = 5;           // Cells.
   static constexpr float rim_deviation = 3.2F;
   static constexpr float rim_noise = 6.0F;    // In variances of a pixel.
@@ -75,7 +75,7 @@ class Outline {
     }
   }
 
-  /// As a squared contrast.
+  /// The least squared contrast of a marked pixel in this cell of the rim.
   static float rim_limit(const Grid& grid, const SceneStep& step, int x, int y) {
     const int left = std::clamp(x - nearby / 2, 0, grid.width - nearby);
     const int top = std::clamp(y - nearby / 2, 0, grid.height - nearby);

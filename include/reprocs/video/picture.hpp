@@ -6,14 +6,14 @@
 
 namespace reprocs::video {
 
-/// A frame at both its sizes.
+/// A frame, as pixels and as cells.
 struct Picture {
   const FrameFormat& format;
   const cv::Mat& frame;
   cv::Point offset;    ///< Where the frame shows what the model has at (0, 0), in pixels.
-  const Plane& cells;  ///< Already shifted back.
+  const Plane& cells;  ///< Aligned with the model, unlike `frame`.
 
-  /// The model's pixels that the frame shows.
+  /// The part of the model's image that the frame shows, in pixels.
   [[nodiscard]] cv::Rect in_view() const { return cv::Rect({}, format.size()) & cv::Rect(-offset, format.size()); }
 
   /// The cells that it shows whole.

@@ -23,7 +23,7 @@ class Plate {
     measure(format);
   }
 
-  /// Copies the uncovered parts of a few rows, in turn, and at once whatever the model has taken into its mean.
+  /// Copies the trusted cells of every 16th row, a different set of rows each frame, and all the `absorbed` cells.
   void renew(const Picture& picture, const SceneModel& model, const Flags& absorbed) {
     const Grid& grid = model.grid;
     for (auto y = static_cast<int>(model.learned % renewal_period); y < grid.height; y += renewal_period) {

@@ -25,11 +25,11 @@ inline bool ends_blackness(const SceneModel& model, const Plane& seen, const Pla
 
 /// Sets the step's status: undetermined unless the frame is a view of the modelled scene.
 inline void recognize(const SceneModel& model, const Survey& survey, const Plane& seen, SceneStep& step) {
-  constexpr float poor_fit = 1.3F;  // In the frame's own scale.
+  constexpr float poor_fit = 1.3F;  // Limits on step.noise, which is 1 when the model fits.
   constexpr float no_fit = 3.0F;
   constexpr float most_support = 0.4F;  // Of the frame.
   const bool texture_gone = survey.crowded() && !survey.glimpsed();
-  // Surf loses its texture too, but stays within its noise.
+  // Lost texture is not enough: surf loses it too, but stays within its learned noise.
   const bool troubled = step.noise > poor_fit ||
                         detail::real(detail::count(step.support)) > most_support * detail::real(model.channels());
   step.blank = texture_gone && is_blank(seen, step.luma);

@@ -9,7 +9,7 @@
 
 namespace reprocs::video {
 
-/// As std::find, which does not use the processor's wide comparisons.
+/// std::find by memchr, which is vectorized.
 inline const std::uint8_t* find_byte(const std::uint8_t* first, const std::uint8_t* end, int value) {
   const void* found = std::memchr(first, value, static_cast<std::size_t>(end - first));
   return found != nullptr ? static_cast<const std::uint8_t*>(found) : end;
@@ -25,8 +25,7 @@ struct Run {
   [[nodiscard]] int length() const { return right - left; }
 };
 
-/// The 4-connected regions of a mask, as runs. Unlike with an image of labels, work on them costs nothing for the
-/// cells outside.
+/// The 4-connected components of a mask, as runs, so that work on them skips the cells outside.
 class Regions {
  public:
   /// Finds the regions that hold `value`, which is 0 or `flagged`.

@@ -41,7 +41,8 @@ class Resampler {
     return result;
   }
 
-  /// The loaded frame as three planes of grey levels. Cells that are not finite become NaN.
+  /// The loaded frame as three planes of grey levels. Entries that are not finite become NaN, and so does the blue of
+  /// the cells that the shift takes out of view.
   void sample(cv::Point shift, Plane& planes) {
     const Grid grid = format_.grid();
     if (planes.size() != 3 * grid.stride()) planes.setZero(3 * grid.stride());

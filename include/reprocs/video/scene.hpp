@@ -16,8 +16,8 @@ namespace reprocs::video {
 /// What a cell was taken for.
 struct Verdict {
   static constexpr std::uint8_t background = 0;
-  static constexpr std::uint8_t light = 1;   ///< It differs, but has no outline of its own.
-  static constexpr std::uint8_t shadow = 2;  ///< It is darker, and lies flat beside an object.
+  static constexpr std::uint8_t light = 1;   ///< A change of light: it deviates, but is no object or ghost.
+  static constexpr std::uint8_t shadow = 2;  ///< A dimmed patch, wide and low.
   static constexpr std::uint8_t ghost = 3;   ///< The model holds something that has left.
   static constexpr std::uint8_t object = 4;
 };
@@ -31,23 +31,23 @@ struct SceneModel : Model<float> {
   static constexpr float first_variance = 12.0F;
   /// The activity that a scene is presumed to have until it is measured: that of a busy one.
   static constexpr float first_activity = 0.07F;
-  /// The activity of a camera's noise and a few faint objects, and how much more ends the calm.
+  /// A scene is calm up to this activity, which noise and a few faint objects give, and busy from `calm_range` more.
   static constexpr float calm_activity = 0.015F;
   static constexpr float calm_range = 0.008F;
-  /// Added to a grey level that divides, since near black any change is a large share.
+  /// Added to a grey level in a denominator, since near black any change is a large share.
   static constexpr float dim_level = 10.0F;
 
   Grid grid;
-  Plane covariance;  ///< Of each cell's residual Colour. Six planes: ll, ww, gg, lw, lg, wg.
-  Plane slopes;      ///< What the luma gains when the view slides across, slides down, or turns. Three planes.
+  Plane covariance;  ///< Of each cell's residual Colour (luma, warm, green). Six planes: ll, ww, gg, lw, lg, wg.
+  Plane slopes;      ///< The luma's derivatives by a shift in x, a shift in y, and a rotation. Three planes.
   Plane blinking;    ///< How often the cell enters or leaves an object.
-  Plane held;        ///< For how many frames it has been kept out of the learning.
+  Plane held;        ///< For how many frames in a row it has been in the support.
   FrameIndex learned = 0;
-  /// The root mean square of frame - background of late, objects included, as a share of the background's.
+  /// The running mean of RMS(frame - background) / RMS(background), objects included.
   float activity = first_activity;
   bool clips = true;  ///< The camera's values end at the grey levels 0 and 255.
 
-  // The last frame learned from.
+  // Of the last frame learned from.
   Plane background;
   Plane luma;
   Plane trust;
@@ -131,7 +131,7 @@ struct SceneModel : Model<float> {
   }
 
  private:
-  /// Until directions are learned, the smoothest fields of light stand in for them: cosines, which are orthogonal.
+  /// Until directions are learned, the lowest DCT modes stand in for them, as smooth changes of light.
   void start_basis() {
     const auto wave = [](int length, Index halves) -> Plane {
       const float step = std::numbers::pi_v<float> * static_cast<float>(halves) / static_cast<float>(length);
@@ -160,7 +160,7 @@ struct SceneStep : Step<float> {
   float activity = 0;  ///< As SceneModel::activity, for this frame alone.
   bool blank = false;  ///< The frame is undetermined because it shows nothing at all.
 
-  /// The lists of entries grow as needed. Room for every entry in each would be a quarter of all the memory.
+  /// Lets the index lists grow on demand: at full size they would take a quarter of all the memory.
   void reserve(Index channels, Index rank) {
     if (low_rank.size() == channels && coefficients.size() == rank) return;
     Step<float>::reserve(channels, rank);

@@ -21,7 +21,7 @@ class SceneDetector {
   /// Frames to wait, in case something is only passing close to the lens.
   static constexpr FrameIndex patience = 30;
 
-  /// Makes the next frame a change that was found by other means.
+  /// Makes the next inspect() report a change that was found elsewhere, such as a lasting shift.
   void declare(FrameIndex began) {
     *this = {};
     declared_ = began;

@@ -28,7 +28,7 @@ class SceneRecovery {
   };
   Options options;
 
-  /// What the next frame's pixels show and its cells cannot. Either may be empty.
+  /// Findings at pixel level, which the caller sets before each frame. Either may be empty.
   struct Hints {
     Flags fine_verdicts;
     Flags revealed;  ///< Cells whose background was a guess until now.
@@ -120,7 +120,7 @@ class SceneRecovery {
   Specks specks_;
   Regions regions_;
   Plane seen_;
-  Grid all_seen_;  // The grid of which `seen_` marks every cell, if it does.
+  Grid all_seen_;  // The grid that `seen_` was made for, if it has no gaps; else empty.
   Flags deviating_;
   Flags marked_;
 };

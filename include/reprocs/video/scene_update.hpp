@@ -24,7 +24,7 @@ class SceneUpdate {
   };
   Options options;
 
-  /// The cells that the last frame learned from has replaced in the mean.
+  /// The cells whose mean was replaced by the last frame learned from.
   [[nodiscard]] const Flags& absorbed() const { return absorbed_; }
 
   /// A blank frame is no scene, so the model is kept for when the picture returns.
@@ -54,15 +54,15 @@ class SceneUpdate {
   }
 
  private:
-  // A frame's weight. Each is higher at first, while there are few frames to average.
+  // A frame's weight. All but blink_rate are higher at first, while there are few frames to average.
   static constexpr float mean_rate = 0.02F;
   static constexpr float noise_rate = 0.01F;
   static constexpr float blink_rate = 0.01F;
   static constexpr float activity_rate = 0.01F;
   static constexpr float basis_rate = 0.002F;
 
-  /// A cell that deviates by more counts as this much towards its noise, or objects that were missed once would widen
-  /// the noise until they were missed always.
+  /// Residuals are clipped to this deviation before they enter the covariance, or a missed object would widen it
+  /// and be missed from then on.
   static constexpr float largest_deviation = 3.0F;
 
   static constexpr FrameIndex settling_frames = 30;
@@ -70,7 +70,7 @@ class SceneUpdate {
   void learn(SceneModel& model, const SceneStep& step) {
     if (step.status == Status::undetermined) return;
     const auto frames = static_cast<float>(++model.learned);
-    // Memory traffic is what a frame costs, so the parts of the model take turns once it has settled.
+    // Memory traffic dominates a frame's cost, so the parts of the model are updated on different frames.
     const FrameIndex turn = model.learned % 4;
     const bool settled = model.learned > settling_frames;
     if (model.rank() > 0 && turn == 2) add_to_basis(model, step.cleaned, std::max(basis_rate, 4 / (frames + 4)));

@@ -45,9 +45,9 @@ class Shadows {
  private:
   static constexpr float darkest = 0.3F;  // As shares of the background's luma.
   static constexpr float lightest = 1.1F;
-  static constexpr float lit = 0.05F;  // How close to 1 the share is beside a shadow.
+  static constexpr float lit = 0.05F;  // A neighbour whose share is this close to 1 is outside the shadow.
   static constexpr float unevenness = 0.2F;
-  static constexpr float darkness = 2.0F;    // Added to both sides of that ratio.
+  static constexpr float darkness = 2.0F;    // Added to that share's numerator and denominator.
   static constexpr float tint_floor = 3.0F;  // In grey levels.
   static constexpr float tint_share = 0.09F;
   static constexpr float flatness = 1.5F;  // Width over mean height.
@@ -69,7 +69,7 @@ class Shadows {
     return (step.luma[cell] + darkness) / (std::max(luma, 0.0F) + darkness);
   }
 
-  /// Whether no shadow could have made this cell.
+  /// Whether the cell is too dark, bright, tinted or uneven to be a shadow.
   static bool solid(const Grid& grid, const SceneStep& step, Index cell) {
     const float share = dimming(grid, step, cell);
     if (share < darkest || share > lightest) return true;

@@ -8,11 +8,11 @@
 
 namespace reprocs::video {
 
-/// Lets the fine scan's verdicts stand where the grid has seen too little to judge for itself. The rest of them lie
-/// along the edges of objects, shadows and patches of light.
+/// Applies the fine scan's verdicts to patches that are too small for Blobs to judge. Those that touch a larger patch
+/// are dropped: they are only the edges of objects, shadows and light.
 class Specks {
  public:
-  /// `deviating` flags the cells that the grid has noticed.
+  /// `deviating` flags the cells whose smoothed deviation is over the threshold.
   void judge(const Grid& grid, const Flags& fine_verdicts, const Flags& deviating, Flags& verdicts) {
     either_.resize(grid.stride());
     cv::bitwise_or(grid.image(fine_verdicts), grid.image(deviating), grid.image(either_));
@@ -36,7 +36,7 @@ class Specks {
   }
 
  private:
-  static constexpr Index most_deviating = 30;  // Cells. A larger patch has enough of an outline.
+  static constexpr Index most_deviating = 30;  // Cells. A larger patch has enough outline for Blobs.
 
   /// Counts of cells.
   struct Speck {

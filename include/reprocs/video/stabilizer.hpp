@@ -10,10 +10,10 @@
 
 namespace reprocs::video {
 
-/// Finds how far a shaking camera has moved the picture, by looking for the background's steadiest details in it.
+/// Finds a shaking camera's shift, by matching landmarks of the band-passed background against the frame.
 class Stabilizer {
  public:
-  /// Picks the best detail in each block of the background.
+  /// Picks the cell with the best signal-to-noise ratio in each block of the background.
   void choose_landmarks(const SceneModel& model) {
     const Grid& grid = model.grid;
     brightness_ = find_details(grid, model.background);
@@ -53,8 +53,8 @@ class Stabilizer {
   static constexpr std::size_t least_landmarks = 24;  // Fewer match by chance.
   static constexpr float most_gain = 10.0F;           // By which a darker frame is brightened to match.
   static constexpr float least_clarity = 0.1F;        // A detail's square over the noise's variance.
-  static constexpr float clear_match = 0.7F;          // The best cost over the mean cost.
-  static constexpr float clear_dip = 0.85F;           // The cost of not moving, likewise.
+  static constexpr float clear_match = 0.7F;          // The best cost must be under this share of the mean cost.
+  static constexpr float clear_dip = 0.85F;           // Likewise for the cost of no shift, to count as a minimum.
 
   struct Landmark {
     int x = 0;
@@ -94,7 +94,7 @@ class Stabilizer {
     landmarks_.push_back(best);
   }
 
-  /// The cost of each shift in a square this many packs wide. Each landmark's say is capped, since it may be covered.
+  /// The cost of each shift in a square this many packs wide. A landmark's cost is capped, since it may be covered.
   [[gnu::flatten]] void sum_costs(Index packs) {
     const Index side = packs * pack_size;
     const Index corner = margin - side / 2;
@@ -117,15 +117,15 @@ class Stabilizer {
     Index y = 0;
     const float best = costs_.minCoeff(&x, &y);
     if (!(best < clear_match * costs_.mean())) return std::nullopt;
-    // If enough has stayed put to make a dip of its own, then what moved was a tree or a lorry.
-    // Straight edges make a valley through the true shift, so a dip must be one both across and down.
+    // A clear local minimum at no shift means that the camera is still, and what moved was a large object.
+    // Straight edges make a valley in the costs, so the minimum must be clear along both its row and its column.
     const float unmoved = costs_(centre, centre);
     const float around = std::min({costs_.mean(), costs_.row(centre).mean(), costs_.col(centre).mean()});
     if (unmoved < clear_dip * around && unmoved == costs_.block<3, 3>(centre - 1, centre - 1).minCoeff()) {
       return cv::Point2f();
     }
     if (std::min(x, y) == 0 || std::max(x, y) == costs_.rows() - 1) return std::nullopt;
-    // Near its minimum, a sum of absolute differences is shaped like a V.
+    // Sub-cell refinement fits a V, the shape of a sum of absolute differences near its minimum.
     const auto refine = [&](Index position, float before, float after) {
       return static_cast<float>(position - centre) + 0.5F * (before - after) / (std::max(before, after) - best + 1e-3F);
     };

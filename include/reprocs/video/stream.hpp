@@ -30,7 +30,7 @@ struct Request {
   KnownForeground& known;
 };
 
-/// All that is learned from frames of one size and type, and the way of each frame through it.
+/// The model of frames of one size and type, and the pipeline that each frame goes through.
 class Stream {
  public:
   Stream() = default;
@@ -102,12 +102,12 @@ class Stream {
 
  private:
   static constexpr FrameIndex landmark_period = 12;
-  static constexpr FrameIndex landmark_turn = 4;  // Soon after the start, on a frame with little other work.
-  /// Frames for which the picture must rest away from the model, which leaves a strip of it unwatched.
+  static constexpr FrameIndex landmark_turn = 4;  // Modulo the period: early, and when the basis is not updated.
+  /// A steady shift leaves a strip of the view unmodelled, so after this many frames it is a scene change.
   static constexpr FrameIndex displacement_patience = 50;
 
   void choose_levels_for(const cv::Mat& frame) {
-    // What is a hole depends on the white level, and the holes must not sway the others.
+    // Twice: finding the holes needs a white level, and the final levels must come from a frame without holes.
     for (const bool patched : {false, true}) {
       resampler_.load(format_, patched ? holes_.guess(format_, frame) : frame);
       choose_levels(format_, resampler_.values());
@@ -146,8 +146,8 @@ class Stream {
     return {};
   }
 
-  /// The tracker has started afresh by itself. Its model is kept, since it remembers the old scene, unless the new one
-  /// has another range of values, or was shifted by a chance match.
+  /// Restarts after a scene change. The tracker has restarted itself and has the old scene in its basis, so it is kept,
+  /// unless the format has changed, or the frame that it restarted from was shifted by a chance match.
   void adopt_scene(const cv::Mat& frame, const VideoOptions& options) {
     Stream fresh(frame, options, tracker_.frames());
     if (fresh.format_ == format_ && shift_ == cv::Point()) fresh.tracker_ = std::move(tracker_);

@@ -19,7 +19,7 @@ inline float quantile(std::vector<float>& values, float share) {
 /// The quantile that stands for a frame's background. Unlike the median, it holds while objects cover half the view.
 inline constexpr float lower_third = 1.0F / 3;
 
-/// The sample of cells on which a frame is judged as a whole, and where in it the background's texture shows.
+/// A sample of packs for whole-frame statistics, each tested for whether its gradients agree with the model's.
 /// Light changes the strength of an edge but not its direction, whereas an object hides it.
 class Survey {
  public:
@@ -57,18 +57,18 @@ class Survey {
 
   [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
 
-  /// The model has enough texture to be known by.
+  /// The model has enough texture for that test to mean something.
   [[nodiscard]] bool conclusive() const { return textured_ >= least_textured; }
-  /// So much of it is hidden that the frame's typical cell may lie on an object.
+  /// So much of the texture is hidden that the frame's typical cell may lie on an object.
   [[nodiscard]] bool crowded() const { return conclusive() && foreign_ > crowded_share * textured_; }
-  /// It is crowded, but the scene still shows somewhere, and those samples speak for the background.
+  /// It is crowded, but enough samples are familiar for the background's statistics to come from them alone.
   [[nodiscard]] bool glimpsed() const {
     return crowded() && familiar_ >= std::max(least_familiar, chance_share * textured_);
   }
 
  private:
   static constexpr Index wanted_packs = 96;
-  static constexpr float least_texture = 0.5F;  // A squared slope over the noise, which alone gives at most that.
+  static constexpr float least_texture = 0.5F;  // Squared gradient over noise variance. Noise alone gives no more.
   static constexpr float familiar_cosine = 0.7F;
   static constexpr float foreign_cosine = 0.4F;
   static constexpr float least_textured = 10.0F;  // Samples.
