@@ -32,6 +32,14 @@ TEST_F(OldStates, CutInTheWarmUp) {
   EXPECT_EQ(cv::countNonZero(show(40)), 0);
 }
 
+TEST_F(OldStates, ATrackerThatWasSavedAlone) {
+  std::ifstream file(REPROCS_SOURCE_DIR "/tests/io/samples/v1-video-tracker", std::ios::binary);
+  const auto tracker = load<VideoTracker>(file);
+  EXPECT_EQ(tracker.frames(), 5);
+  open("warm-up");
+  EXPECT_EQ(tracker.model().mean, subtractor.tracker().model().mean);
+}
+
 TEST_F(OldStates, CutHalfwayThroughAHold) {
   open("holding");
   EXPECT_EQ(subtractor.frames(), 60);

@@ -162,6 +162,22 @@ TEST_F(Scenes, AShakingCameraIsSteadied) {
   EXPECT_THAT(changes_began, IsEmpty());
 }
 
+TEST_F(Scenes, AShakeIsFollowedBesideAnIgnoredClockAndAPixelThatIsNotANumber) {
+  const cv::Rect clock(20, 20, 40, 20);
+  cv::Mat ignored = cv::Mat::zeros(stage.backdrop.size(), CV_8U);
+  ignored(clock) = 1;
+  subtractor.set_ignore_mask(ignored);
+  for (std::uint64_t t = 0; t < 60; ++t) {
+    if (t > 0) stage.shift = {stage.random.uniform(-8.0, 8.0), stage.random.uniform(-8.0, 8.0)};
+    const cv::Mat frame = stage.film();
+    if (t > 0) texture(clock.size(), t + 5).copyTo(frame(clock));
+    cv::Mat3f floats;
+    frame.convertTo(floats, CV_32F);
+    if (t > 0) floats(90, 90)[1] = std::numeric_limits<float>::quiet_NaN();
+    EXPECT_EQ(cv::countNonZero(show(floats)(cv::Rect(5, 5, 110, 100))), 0) << t;
+  }
+}
+
 TEST_F(Scenes, AShakeAlongTheMainEdgesIsFollowed) {
   stage.backdrop = texture({160, 120}, 5, 4);
   cv::repeat(texture({110, 1}, 6, 4), 120, 1, stage.backdrop.colRange(0, 110));

@@ -58,7 +58,7 @@ class Translator : public Archive<Translator> {
   template <class T>
   std::string next() {
     if constexpr (requires { typename T::Policies; }) {
-      return tracker<T>();
+      return T::kind() == video_tracker_kind ? next("VideoTracker") : tracker<T>();
     } else if constexpr (std::is_same_v<T, Model<float>> || std::is_same_v<T, Model<double>>) {
       scalar_bytes_ = std::is_same_v<T, Model<float>> ? 4 : 8;
       return next("Model");
@@ -74,7 +74,7 @@ class Translator : public Archive<Translator> {
 
   template <class T>
   void field(std::string_view name, T& value) {
-    if (name == "entry_error" || name == "noise_correlation") return;  // Model has gained these since version 1.
+    if (gained_by_model(name)) return;
     if constexpr (PlainValue<T>) {
       Reader::decode(cursor_.take(sizeof(T)), value);
     } else if constexpr (DenseMatrix<T>) {
@@ -93,6 +93,15 @@ class Translator : public Archive<Translator> {
   }
 
  private:
+  static constexpr std::string_view video_tracker_kind = "float scene/scene/scene/given";
+
+  /// A user's model is read through Model::serialize, which has gained the two fields after `weakest_variance`.
+  bool gained_by_model(std::string_view name) {
+    const bool gained = after_weakest_variance_ && (name == "entry_error" || name == "noise_correlation");
+    after_weakest_variance_ = gained || name == "weakest_variance";
+    return gained;
+  }
+
   static bool is_number(std::string_view type) { return type.size() == 1; }
 
   [[nodiscard]] std::size_t width(std::string_view number) const {
@@ -133,6 +142,7 @@ class Translator : public Archive<Translator> {
   }
 
   ByteCursor cursor_;
+  bool after_weakest_variance_ = false;
   std::size_t scalar_bytes_ = sizeof(float);  // Float for the video tracker, which is read by the table alone.
 };
 

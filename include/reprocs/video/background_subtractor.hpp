@@ -33,7 +33,8 @@ class BackgroundSubtractor : public cv::BackgroundSubtractor {
     apply(image, cv::noArray(), mask, learning_rate);
   }
 
-  /// The same, where the pixels that are not 0 in `known_foreground` are marked, and kept from the model.
+  /// The same, where the pixels that are not 0 in `known_foreground` are marked, and kept from the model. A first frame
+  /// is all that there is to start from, so it is taken whole.
   void apply(cv::InputArray image, cv::InputArray known_foreground, cv::OutputArray mask,
              double learning_rate = -1) REPROCS_OVERRIDE_FROM_OPENCV_4_13 {
     if (!is_finite(learning_rate)) throw InvalidOption("the learning rate must be finite");
@@ -57,7 +58,10 @@ class BackgroundSubtractor : public cv::BackgroundSubtractor {
   }
 
   /// Forgets the scene. The options and the ignore mask stay.
-  void clear() override { stream_.reset(); }
+  void clear() override {
+    stream_.reset();
+    change_.reset();
+  }
   [[nodiscard]] bool empty() const override { return !stream_; }
   [[nodiscard]] cv::String getDefaultName() const override { return "BackgroundSubtractor_reprocs"; }
 

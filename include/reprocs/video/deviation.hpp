@@ -46,7 +46,6 @@ class Deviation {
   static constexpr float misalignment = 0.1F;    // In cells.
   static constexpr float sudden_light = 0.1F;    // Of the background's change since the last frame.
   static constexpr float unusual_light = 0.05F;  // Of its distance from the mean.
-  static constexpr float chroma_share = 0.1F;    // Chroma's share of the variance that the last three add to luma.
 
   static constexpr float shading_per_activity = 2.0F;
   static constexpr float calm_bonus = 0.3F;  // The sensitivity's relative rise in a calm scene, with no heavy tails.
@@ -100,7 +99,7 @@ class Deviation {
     const Pack unusual = unusual_light * change_from(model.mean);
     const Colour shade{shading_ * expected.luma, shading_ * expected.warm, shading_ * expected.green};
     const Pack luma_slack = misalignment * misalignment * slope + sudden.square() + unusual.square();
-    const Pack chroma_slack = chroma_floor * chroma_floor + chroma_share * luma_slack + (tinting * shade.luma).square();
+    const Pack chroma_slack = chroma_floor * chroma_floor + (tinting * shade.luma).square();
 
     const Pack ll = model.noise_from(i) + shade.luma.square() + luma_slack;
     const Pack ww = learned(1) + shade.warm.square() + chroma_slack;

@@ -29,7 +29,8 @@ class IgnoredArea {
                                     ", but the frames are ", frame.width, "x", frame.height));
   }
 
-  void hide_in(const FrameFormat& format, Plane& planes) {
+  /// The mask lies on the frame, so it moves with the `shift` by which the cells were steadied.
+  void hide_in(const FrameFormat& format, cv::Point shift, Plane& planes) {
     if (watched_.size() == 0) return;
     const Grid grid = format.grid();
     if (hidden_.size() != grid.stride()) {
@@ -38,7 +39,14 @@ class IgnoredArea {
       cv::resize(image()(cv::Rect({}, grid.size() * format.cell_size)), cells, grid.size(), 0, 0, cv::INTER_AREA);
       cv::compare(cells, 0, cells, cv::CMP_EQ);
     }
-    grid.image(planes).setTo(Resampler::gap, grid.image(hidden_));
+    const cv::Rect whole({}, grid.size());
+    const cv::Point near_cells(shift.x / 2, shift.y / 2);  // An odd shift makes each cell straddle two.
+    for (const int x : {near_cells.x, shift.x - near_cells.x}) {
+      for (const int y : {near_cells.y, shift.y - near_cells.y}) {
+        const cv::Rect target = whole & (whole - cv::Point(x, y));
+        grid.image(planes)(target).setTo(Resampler::gap, grid.image(hidden_)(target + cv::Point(x, y)));
+      }
+    }
   }
 
   void clear_from(cv::OutputArray mask) const {

@@ -7,7 +7,7 @@
 namespace reprocs::video {
 
 /// The pixels of one frame that the caller knows to be foreground. The tracker sees the cells that they touch as
-/// missing entries, so it never learns them, however long they stay.
+/// missing entries, so it does not learn them, however long they stay.
 class KnownForeground {
  public:
   /// `mask` may be empty. It is copied, so it may also be the mask that the frame's result goes to.

@@ -85,7 +85,7 @@ class LightField {
         Pack allowed = 3 * fit.misfit() * model.noise_from(cell);
         for (Index colour = 0; colour < 3; ++colour) {
           const auto found = pack(frame + colour * stride + cell);
-          const Pack expected = fit.background_at(model, cell, colour).min(found.max(model.brightest()));
+          const Pack expected = fit.background_at(model, cell, colour);
           pack(&row_(left, colour)) = expected;
           error += (found - expected).square();
           allowed += (usual_gain * expected).square();

@@ -30,10 +30,7 @@ class SceneUpdate {
   /// A blank frame is no scene, so the model is kept for when the picture returns.
   void begin(SceneModel& model, const SceneWindow& window, const Change& /*change*/) {
     const auto& step = window.latest();
-    if (step.blank) return;
-    scratch_ = model.mean;
-    model.start_from(step.cleaned + step.sparse);
-    if (model.rank() > 0) add_to_basis(model, scratch_, 0.5);  // In case the old scene comes back.
+    if (!step.blank) model.start_from(step.cleaned + step.sparse);
   }
 
   Progress advance(SceneModel& model, const SceneWindow& window) {

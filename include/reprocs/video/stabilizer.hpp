@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include <reprocs/core/finite.hpp>
 #include <reprocs/video/scene.hpp>
 
 namespace reprocs::video {
@@ -74,6 +75,10 @@ class Stabilizer {
   /// Band-passes the luma, which removes both noise and lighting. Returns the mean luma.
   float find_details(const Grid& grid, const Plane& colours) {
     find_luma(grid, colours, luma_);
+    if (!all_finite(luma_.data(), luma_.size())) {
+      std::ranges::replace_if(
+          luma_, [](float value) { return !is_finite(value); }, brightness_);
+    }
     smooth(grid, luma_, details_, scratch_);
     smooth(grid, details_, luma_, scratch_);
     details_ -= luma_;

@@ -62,7 +62,7 @@ class Stream {
     const SceneStep& step = tracker_.push(cells_);
     const std::optional<Change> change = step.change_detected ? std::optional(Change{step.change_began}) : std::nullopt;
     if (change && !step.blank) {
-      adopt_scene(input, request.options);
+      *this = Stream(input, request.options, tracker_.frames());
       mask.create(format_.size(), CV_8U);
       mask.setTo(0);
       return change;
@@ -128,7 +128,7 @@ class Stream {
     shift_ = request.options.stabilize ? follow_camera() : cv::Point();
     if (shift_ != cv::Point()) resampler_.sample(shift_, cells_);
     resampler_.unload();
-    request.ignored.hide_in(format_, cells_);
+    request.ignored.hide_in(format_, shift_, cells_);
     request.known.hide_in(format_, shift_, cells_);
   }
 
@@ -144,14 +144,6 @@ class Stream {
     if (displaced_for_ < displacement_patience) return shift;
     tracker_.detector().declare(tracker_.frames() + 1 - std::exchange(displaced_for_, 0));
     return {};
-  }
-
-  /// Restarts after a scene change. The tracker has restarted itself and has the old scene in its basis, so it is kept,
-  /// unless the format has changed, or the frame that it restarted from was shifted by a chance match.
-  void adopt_scene(const cv::Mat& frame, const VideoOptions& options) {
-    Stream fresh(frame, options, tracker_.frames());
-    if (fresh.format_ == format_ && shift_ == cv::Point()) fresh.tracker_ = std::move(tracker_);
-    *this = std::move(fresh);
   }
 
   FrameFormat format_;
