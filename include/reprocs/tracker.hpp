@@ -62,7 +62,7 @@ class Tracker {
   void push_block(const MatrixView<Scalar>& frames, Sink&& sink) {
     detail::require_channels(frames.rows(), channels());
     if (step_.holds(frames.data())) return push_block(Matrix<Scalar>(frames), std::forward<Sink>(sink));
-    const bool complete = detail::check_frames<Scalar>(frames, next_frame_);
+    const bool complete = detail::check_frames<Scalar>(frames, next_frame_, model_.threads);
     for (Index t = 0; t < frames.cols();) {
       const Index run = std::min({frames.cols() - t, ready() ? window_.length() - window_.size() : 1, longest_run});
       if constexpr (AnticipatingRecovery<Recovery>) {
@@ -106,6 +106,7 @@ class Tracker {
   [[nodiscard]] Index channels() const { return model_.channels(); }
   [[nodiscard]] Index rank() const { return model_.rank(); }
   [[nodiscard]] FrameIndex frames() const { return next_frame_; }  ///< The number that the next frame will get.
+  [[nodiscard]] const TrackerOptions& options() const { return options_; }
   [[nodiscard]] const ModelType& model() const { return model_; }
   [[nodiscard]] const Window<Scalar>& window() const { return window_; }
   [[nodiscard]] const Recovery& recovery() const { return recovery_; }

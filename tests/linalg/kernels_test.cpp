@@ -1,5 +1,7 @@
 #include <Eigen/SVD>
 
+#include <reprocs/linalg/symmetric_product.hpp>
+
 #include "tests/support/tracking.hpp"
 
 namespace reprocs::test {
@@ -87,10 +89,42 @@ TEST(SupportSolver, MatchesLeastSquaresOnTheOtherRows) {
   }
 }
 
+TEST(SupportSolver, MatchesThePlainSystemWithAPriorForAnyNumberOfRows) {
+  Random random(8);
+  const Matrix<double> basis = sim::random_basis(random, 38, 12);
+  const Vector<double> prior = random.uniform_matrix<double>(12, 1, 0, 0.3);
+  detail::SupportSolver<double> solver;
+  solver.prepare(38, 12, prior);
+  Matrix<double> kept = basis;
+  for (IndexList excluded; excluded.size() < 15; excluded.push_back(2 * detail::count(excluded))) {
+    for (const Index i : excluded) kept.row(i).setZero();
+    ASSERT_TRUE(solver.refactor(basis, excluded));
+    const Vector<double> values = random.normal_matrix<double>(38, 1);
+    Vector<double> solution(12);
+    solver.project(basis, values.data(), solution.data());
+    solver.solve(solution.data());
+    const Matrix<double> system = plain_product(kept.transpose(), kept) + Matrix<double>(prior.asDiagonal());
+    EXPECT_LT(sim::relative_error(plain_product(system, solution), plain_product(basis.transpose(), values)), 1e-13);
+  }
+}
+
+TEST(SymmetricProduct, MatchesThePlainOne) {
+  Random random(9);
+  for (const Index size : {8, 16, 40}) {
+    const Matrix<double> root = random.normal_matrix<double>(size, size);
+    const Matrix<double> matrix = plain_product(root, root.transpose());
+    const Vector<double> vector = random.normal_matrix<double>(size, 1);
+    Vector<double> product(size);
+    detail::symmetric_product(matrix, vector.data(), product.data());
+    EXPECT_LT(sim::relative_error(product, plain_product(matrix, vector)), 1e-14);
+  }
+}
+
 TEST(SupportSolver, SaysWhenADirectionGoesUnseen) {
   const Matrix<double> basis = Matrix<double>::Identity(10, 2);
   detail::SupportSolver<double> solver;
   solver.prepare(10, 2);
+  EXPECT_FALSE(solver.factor(basis, {1}));
   EXPECT_FALSE(solver.factor(basis, {1, 5}));
   EXPECT_TRUE(solver.factor(basis, {4, 5}));
 }

@@ -50,6 +50,23 @@ TEST(Decompose, SplitsAMatrixInOneCall) {
   EXPECT_NEAR(detail::real(parts.changes[0]), change_frame, 3);
 }
 
+TEST(Decompose, GivesWhatASmootherDoesWithoutItsCopies) {
+  Random random(5);
+  Matrix<double> frames =
+      sim::with_gaps(random, sim::with_noise(random, changing_stream(5, 1400).observed, 0.01), 0.02);
+  frames.row(3).tail(400).array() += 5;
+  const Decomposition<double> parts = decompose(frames, {.patience = 100});
+  Adaptive<double> tracker(frames.rows(), {.patience = 100});
+  Smoother smoother(tracker);
+  const auto compare = [&](const VectorView<double>& /*frame*/, const Step<double>& step) {
+    ASSERT_EQ(step.low_rank, parts.low_rank.col(step.frame));
+    ASSERT_EQ(step.sparse, parts.sparse.col(step.frame));
+    ASSERT_EQ(step.score, parts.scores[step.frame]);
+  };
+  smoother.push(frames, compare);
+  smoother.finish(compare);
+}
+
 TEST(Decompose, TakesShortAndEmptyMatrices) {
   const sim::Stream stream = steady_stream(4, 80, 3, 60);
   EXPECT_LT(sim::relative_error(decompose(stream.observed.cast<float>()).low_rank, stream.low_rank), 1e-4);

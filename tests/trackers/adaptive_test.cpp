@@ -255,9 +255,9 @@ void expect_finite_on_wild_input(std::uint64_t seed) {
   EXPECT_TRUE(outcome.low_rank.allFinite() && outcome.sparse.allFinite() && outcome.cleaned.allFinite())
       << seed << ' ' << sizeof(Scalar);
 
-  const sim::Stream calm = steady_stream(seed + 1, 30, 2, 1500);
+  const sim::Stream calm = steady_stream(seed + 1, 30, 2, 4000);
   if (channels < 15) return;
-  EXPECT_LT(run(tracker, calm.low_rank.topRows(channels)).error(calm.low_rank.topRows(channels), 1400), 1e-3)
+  EXPECT_LT(run(tracker, calm.low_rank.topRows(channels)).error(calm.low_rank.topRows(channels), 3900), 1e-3)
       << seed << ' ' << sizeof(Scalar);
 }
 

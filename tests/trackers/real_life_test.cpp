@@ -50,6 +50,34 @@ class RealLife : public testing::TestWithParam<std::uint64_t> {
   Random random{GetParam()};
 };
 
+TEST_P(RealLife, RowsThatGoOnVaryingAreReadingsThoughOneChannelSaturates) {
+  Matrix<double> frames = noisy(plant(12)).leftCols(600);
+  frames.rightCols(200).array() += 1e4;
+  frames.row(0).tail(200).setConstant(1e4);
+  Adaptive<double> tracker(12);
+  for (Index t = 0; t < 430; ++t) tracker.push(frames.col(t));
+  EXPECT_NE(tracker.push(frames.col(430)).status, Status::undetermined);
+}
+
+TEST_P(RealLife, TheOrderOfTheChannelsMakesNoDifference) {
+  const Matrix<double> frames = (noisy(plant(40)) + 0.3 * slow(40, 0.99) + lone_spikes(40, 20)).leftCols(900);
+  const Matrix<double> reversed = track(frames.colwise().reverse()).cleaned.colwise().reverse();
+  EXPECT_LT((track(frames).cleaned - reversed).cwiseAbs().maxCoeff(), 1e-6);
+}
+
+TEST_P(RealLife, AnErrorValueThatRecursIsNoState) {
+  Matrix<double> frames = noisy(plant());
+  for (Index t = 500; t < 3500; t += 500) frames.row(2).segment(t, 20).setConstant(-999);
+  EXPECT_GT(track(frames).cleaned.row(2).minCoeff(), -50);
+}
+
+TEST_P(RealLife, GapsDoNotLengthenTheTimeForWhichAJumpIsReplaced) {
+  Matrix<double> frames = random.normal_matrix<double>(3, 700);
+  frames.row(1).tail(200).array() += 40;
+  for (Index t = 501; t < 700; t += 2) frames(1, t) = gap;
+  EXPECT_EQ(track(frames).cleaned(1, 554), frames(1, 554));
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, RealLife, testing::Values(1, 2, 3));
 
 TEST_P(RealLife, ChannelsWithLivesOfTheirOwnAreLeftAlone) {

@@ -52,19 +52,19 @@ ChannelFit<Scalar> fit_channels(ChannelTable<Scalar>& table, const Factors<Scala
   const Matrix<double> inverse = upper_inverse(orthonormalize(orthonormal));
   const Vector<Scalar> rounding = table.rounding();
   ChannelFit<Scalar> fit(table.size(), rank);
-  fit.noise.setConstant(largest_safe<Scalar>);
-  Matrix<Scalar> slopes(rank + 1, table.size());
-  IndexList unsettled = all_channels(table.size());
+  InlierSolver<Scalar> solver(orthonormal);
+  Matrix<Scalar> slopes = table.regress(solver);
+  table.subtract_fit(Vector<Scalar>::Zero(table.size()), orthonormal, slopes);
   IndexList excluded;
-  for (int step = 0; step < most_steps && !unsettled.empty(); ++step) {
-    slopes = table.regress(orthonormal);
-    table.subtract_fit(Vector<Scalar>::Zero(table.size()), orthonormal, slopes);
-    std::erase_if(unsettled, [&](Index i) {
+  for (Index i = 0; i < table.size(); ++i) {
+    fit.noise[i] = largest_safe<Scalar>;
+    for (int step = 1;; ++step) {
       excluded = table.channel(i).excluded;
       const Scalar before = std::exchange(fit.noise[i], table.judge(i, factors.weights, rank + 1, rounding[i]));
-      return table.channel(i).excluded == excluded ||
-             (before < settled_gain * fit.noise[i] && fit.noise[i] > rough_noise);
-    });
+      const bool stalled = before < settled_gain * fit.noise[i] && fit.noise[i] > rough_noise;
+      if (step == most_steps || stalled || table.channel(i).excluded == excluded) break;
+      table.refit(i, solver, slopes.col(i).data());
+    }
   }
   slopes = narrowed<Scalar>(Small::product(inverse, widened(slopes)));
   for (Index i = 0; i < table.size(); ++i) {

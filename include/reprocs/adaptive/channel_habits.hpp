@@ -73,7 +73,7 @@ class ChannelHabits {
   [[nodiscard]] bool often_doubted(Index i) const { return onsets_[i] > usual_onsets_; }
   void count_onset(Index i) { ++onsets_[i]; }
 
-  /// Learns from a reading beyond the Gaussian bound. One that was `accepted` lay beyond the others too.
+  /// Learns from a reading past the Gaussian bound. An `accepted` one passed the heavy-tailed bound too.
   void learn_tail(const Comparison<Scalar>& reading, bool accepted) {
     const Index i = reading.channel;
     seen_.add(i, reading.value);
@@ -169,7 +169,7 @@ class ChannelHabits {
   static constexpr Scalar lightest_tail = 0.5;     // The bounds, over what the model's noise implies.
   static constexpr Scalar heaviest_tail = 6;
 
-  // So many onsets may still be outliers: a few, and a share of the frames or a multiple of the explained channels'.
+  // The spells allowed: a few, plus a share of the frames or a multiple of the explained channels' mean.
   static constexpr Scalar spare_onsets = 5;
   static constexpr Scalar usual_onset_rate = Scalar{0.01F};
   static constexpr Scalar onsets_over_explained = 2;

@@ -33,11 +33,11 @@ class ChannelJudge {
     find_least_residuals(model);
   }
 
-  /// Looks at a finished fit, which left out step.support, is unsure by the factor `widening`, and has no residual
-  /// above `peak`. Returns the worst suspect that has pulled the fit toward itself, or -1.
-  Index inspect(const Frame<Scalar>& frame, const Step<Scalar>& step, Scalar peak, Scalar widening) {
+  /// Looks at a finished fit, which left out step.support and has no residual above `peak`.
+  /// Returns the worst suspect that has pulled the fit toward itself, or -1.
+  Index inspect(const Frame<Scalar>& frame, const Step<Scalar>& step, Scalar peak) {
     follows_ = frame.follows;
-    widening_ = widening;
+    widening_ = 1;
     widened_ = false;
     find_odd_readings(frame, step, peak);
     if (!odd_.empty() && (peak * TailBound<Scalar>::sigmas > least_residual_ || 2 * odd_.size() > spells_.size())) {
@@ -106,7 +106,7 @@ class ChannelJudge {
     ++now_;
   }
 
-  /// Whether a long spell was replaced on the word of the channel's own past alone. It may be a habit.
+  /// Whether a channel that the others do not predict has had a long spell replaced. It may be a state of its own.
   [[nodiscard]] bool has_lone_spells() const {
     for (Index i = 0; i < habits_.channels(); ++i) {
       if (at(spells_, i).has_settled() && !habits_.vouched_for(i)) return true;
@@ -137,7 +137,7 @@ class ChannelJudge {
   static constexpr Scalar least_pull = Scalar{1.02F};  // As an inflation: a leverage of 2%.
   static constexpr double wide_frame = 2;              // A frame's own scale counts from this many times the usual.
 
-  // The bulk of the errors is well known from a sample of the frames. The strides are prime to the usual seasons.
+  // The bulk of the errors is well known from a sample of the frames. The strides are coprime to 7, 24 and 288.
   static constexpr std::uint64_t young_frames = 100;
   static constexpr std::uint64_t bulk_stride = 5;
   static constexpr std::uint64_t exact_stride = 25;
@@ -153,7 +153,7 @@ class ChannelJudge {
   }
 
   void find_odd_readings(const Frame<Scalar>& frame, const Step<Scalar>& step, Scalar peak) {
-    const Scalar share = std::min(strictness_ * widening_, Scalar{1});
+    const Scalar share = std::min(strictness_, Scalar{1});
     stray_.clear();
     if (peak > share * least_residual_ && step.status != Status::undetermined) {
       select(

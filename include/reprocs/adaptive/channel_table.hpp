@@ -6,10 +6,10 @@
 #include <limits>
 #include <vector>
 
+#include <reprocs/adaptive/inlier_solver.hpp>
 #include <reprocs/core/history.hpp>
 #include <reprocs/linalg/index_sets.hpp>
 #include <reprocs/linalg/products.hpp>
-#include <reprocs/linalg/support_solver.hpp>
 #include <reprocs/stats/model_statistics.hpp>
 #include <reprocs/stats/robust_scale.hpp>
 
@@ -71,7 +71,9 @@ class ChannelTable {
       if (contains(span.forgiven, at(channels, i))) {
         std::replace(entries.col(i).begin(), entries.col(i).end(), Entry::outlier, Entry::kept);
       }
-      for (Index t = 1; t < frames; ++t) moves_(t, i) = values_(t, i) != values_(t - 1, i) ? 1 : 0;
+      in_runs(frames - 1, [moves = &moves_(0, i), values = &values_(0, i)](Index t) {
+        moves[t + 1] = values[t + 1] != values[t] ? 1 : 0;
+      });
       standardize(i, entries.col(i).data(), span.loud);
     }
   }
@@ -125,18 +127,25 @@ class ChannelTable {
 
   /// work() becomes the values less `offsets`, and zero where excluded.
   void mask(const Vector<Scalar>& offsets) {
-    for (Index i = 0; i < size(); ++i) {
-      work_.col(i) = values_.col(i).array() - offsets[i];
-      for (const Index t : channel(i).excluded) work_(t, i) = 0;
-    }
+    for (Index i = 0; i < size(); ++i) mask(i, offsets[i]);
   }
 
-  /// Each channel's least-squares coefficients on the orthonormal `factors`, from its own inliers.
-  Matrix<Scalar> regress(const Matrix<Scalar>& factors) {
+  /// Each channel's least-squares coefficients on the solver's factors, from its own inliers.
+  Matrix<Scalar> regress(InlierSolver<Scalar>& solver) {
     mask(Vector<Scalar>::Zero(size()));
-    Matrix<Scalar> loadings = Products<Scalar>::inner(factors, work_);
-    solve_each(factors, loadings, [this](Index i) -> const IndexList& { return channel(i).excluded; });
+    Matrix<Scalar> loadings = Products<Scalar>::inner(solver.basis(), work_);
+    for (Index i = 0; i < size(); ++i) solver.solve(channel(i).excluded, loadings.col(i).data());
     return loadings;
+  }
+
+  /// regress() and subtract_fit() for one channel.
+  void refit(Index i, InlierSolver<Scalar>& solver, Scalar* loadings) {
+    mask(i, 0);
+    Products<Scalar>::project_vector(solver.basis(), work_.col(i).data(), loadings);
+    solver.solve(channel(i).excluded, loadings);
+    Products<Scalar>::expand_vector(solver.basis(), loadings, work_.col(i).data());
+    work_.col(i) = values_.col(i) - work_.col(i);
+    for (const Index t : channel(i).gaps) work_(t, i) = 0;
   }
 
   /// work() becomes the residuals, outliers' included: values - offsets - factors * loadings.
@@ -154,10 +163,20 @@ class ChannelTable {
     Channel& channel = at(channels_, i);
     Eigen::Map<Vector<Scalar>> residuals(work_.col(i).data(), frames());
     weighted_ = residuals.cwiseProduct(frame_weights);
-    const Index observed = weighted_.size() - unused(channel.gaps, frame_weights);
+    const Index unweighted = std::count(frame_weights.data(), frame_weights.data() + frames(), Scalar{0});
+    const auto counted = [&](const IndexList& left_out) {
+      if (unweighted == 0) return frames() - count(left_out);
+      return frames() - unweighted - std::ranges::count_if(left_out, [&](Index t) { return frame_weights[t] != 0; });
+    };
+    const auto inlier_noise = [&] {
+      for (const Index t : channel.excluded) weighted_[t] = 0;
+      const Index freedom = std::max<Index>(counted(channel.excluded) - fitted, 1);
+      return static_cast<double>(weighted_.norm()) / std::sqrt(real(freedom));
+    };
+    const Index observed = counted(channel.gaps);
     const double freedom = real(std::max<Index>(observed - fitted, 1)) / real(std::max<Index>(observed, 1));
     const double robust = robust_scale<Scalar>(weighted_, weighted_.size() - observed) / std::sqrt(freedom);
-    const double kept = inlier_noise(channel.excluded, frame_weights, fitted);
+    const double kept = inlier_noise();
     const bool trusted = inliers(i) >= std::max(fitted + 8, observed / 3);
     const double noise = trusted ? std::min(kept, robust) : robust;
     const double sigmas =
@@ -168,33 +187,16 @@ class ChannelTable {
     const Scalar* weighted = weighted_.data();
     select(
         frames(), [=](Index t) { return std::abs(weighted[t]) > cut; }, scratch_);
-    if ((frame_weights.array() == 0).any()) {  // Those frames keep their flags.
+    if (unweighted > 0) {  // Those frames keep their flags.
       for (const Index t : channel.excluded) {
         if (frame_weights[t] == 0) scratch_.insert(std::lower_bound(scratch_.begin(), scratch_.end(), t), t);
       }
     }
     unite(channel.gaps, scratch_, channel.excluded);
     for (const Index t : channel.excluded) residuals[t] = 0;
-    weighted_ = residuals.cwiseProduct(frame_weights.cwiseSign());
-    return static_cast<Scalar>(inlier_noise(channel.excluded, frame_weights, fitted));
-  }
-
-  /// Turns each column of `sums`, which holds basisᵀ (values, zero where excluded), into least-squares coefficients.
-  /// Where too little is left to determine them, a faint prior picks the smallest.
-  template <class Excluded>
-  static void solve_each(const Matrix<Scalar>& basis, Matrix<Scalar>& sums, const Excluded& excluded) {
-    SupportSolver<Scalar> exact;
-    SupportSolver<Scalar> damped;
-    exact.prepare(basis.rows(), basis.cols());
-    damped.prepare(basis.rows(), basis.cols(), Vector<Scalar>::Constant(basis.cols(), Scalar{0.01F}));
-    for (Index j = 0; j < sums.cols(); ++j) {
-      const IndexList& rows = excluded(j);
-      if (basis.rows() - count(rows) > basis.cols() && exact.factor(basis, rows)) {
-        exact.solve(sums.col(j).data());
-      } else if (damped.factor(basis, rows)) {
-        damped.solve(sums.col(j).data());
-      }
-    }
+    weighted_ = residuals;
+    if (unweighted > 0) in_runs(frames(), [&](Index t) { weighted_[t] = frame_weights[t] == 0 ? 0 : weighted_[t]; });
+    return static_cast<Scalar>(inlier_noise());
   }
 
  private:
@@ -209,37 +211,25 @@ class ChannelTable {
     return 1 + 3 / entries + 300 / (entries * entries * entries);
   }
 
-  static Index unused(const IndexList& excluded, const Vector<Scalar>& frame_weights) {
-    Index total = (frame_weights.array() == 0).count();
-    if (total == 0) return count(excluded);
-    for (const Index t : excluded) total += static_cast<Index>(frame_weights[t] != 0);
-    return total;
-  }
-
-  /// From weighted_, which it zeroes where excluded.
-  double inlier_noise(const IndexList& excluded, const Vector<Scalar>& frame_weights, Index fitted) {
-    for (const Index t : excluded) weighted_[t] = 0;
-    const Index freedom = frames() - unused(excluded, frame_weights) - fitted;
-    return static_cast<double>(weighted_.norm()) / std::sqrt(real(std::max<Index>(freedom, 1)));
+  void mask(Index i, Scalar offset) {
+    work_.col(i) = values_.col(i).array() - offset;
+    for (const Index t : channel(i).excluded) work_(t, i) = 0;
   }
 
   /// With many outliers on one side, the median is off centre and its deviation too large. The entries near it are not.
-  static void concentrate(const VectorView<Scalar>& deviations, Scalar& center, Scalar& spread) {
+  static void concentrate(Eigen::Map<Vector<Scalar>> deviations, Scalar& center, Scalar& spread) {
     const Scalar inverse = 1 / spread;
-    Scalar counted = 0;
-    Scalar sum = 0;
-    Scalar squares = 0;
-    for (const Scalar deviation : deviations) {
-      const bool close = std::abs(deviation) < 2 * spread;
-      const Scalar value = close ? deviation * inverse : 0;
-      counted += close ? 1 : 0;
-      sum += value;
-      squares += value * value;
-    }
-    const Scalar mean = sum / std::max(counted, Scalar{1});
+    Index close = 0;
+    in_runs(deviations.size(), [&close, inverse, values = deviations.data()](Index t) {
+      const Scalar value = values[t] * inverse;
+      close += std::abs(value) < 2 ? 1 : 0;
+      values[t] = std::abs(value) < 2 ? value : 0;
+    });
+    const auto counted = static_cast<Scalar>(std::max<Index>(close, 1));
+    const Scalar mean = deviations.sum() / counted;
+    const Scalar variance = std::abs(deviations.squaredNorm() / counted - mean * mean);
     center += spread * mean;
-    spread *= std::max(std::sqrt(std::abs(squares / std::max(counted, Scalar{1}) - mean * mean)) / truncated_deviation,
-                       Scalar{0.1F});
+    spread *= std::max(std::sqrt(variance) / truncated_deviation, Scalar{0.1F});
   }
 
   void standardize(Index i, const std::uint8_t* entries, const IndexList& loud) {

@@ -24,7 +24,8 @@ class CorruptRows {
       if (habits.wild(i, frame.values[i])) wild_.push_back(i);
     }
     if (count(wild_) < 2 || 2 * count(wild_) <= frame.values.size() - count(frame.missing)) wild_.clear();
-    value_ = wild_.empty() ? 0 : frame.values[wild_.front()];
+    value_ = 0;
+    for (const Index i : wild_) value_ += frame.values[i] / static_cast<Scalar>(2 * count(wild_));
     found_ = !wild_.empty() && (!frame.follows || changes_ < most_changes);
     return found_;
   }
@@ -48,7 +49,7 @@ class CorruptRows {
   static constexpr int most_changes = 8;
 
   Scalar last_value_ = 0;
-  int changes_ = 0;  // Of the first wild value, in the present run of such rows.
+  int changes_ = 0;  // Of the wild values' mean, in the present run of such rows.
   IndexList wild_;
   Scalar value_ = 0;
   bool found_ = false;

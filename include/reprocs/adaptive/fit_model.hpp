@@ -38,7 +38,7 @@ class ModelFit {
     hidden_ = std::move(hidden);
   }
 
-  /// Ignores what the history holds against these channels.
+  /// Ignores the history's outlier flags on these channels.
   void forgive(IndexList channels) { span_.forgiven = std::move(channels); }
 
   /// If the fit overflows, the model is just each channel's centre and spread.

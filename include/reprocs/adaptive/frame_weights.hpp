@@ -37,7 +37,7 @@ class FrameWeights {
     const bool precise = table.size() >= rank + precise_spare_channels;
     for (Index t = 0; t < scales.size(); ++t) {
       const bool undetermined = count(at(excluded, t)) + rank >= table.size();
-      const bool foreign = precise && scales[t] > (t < early_frames ? early_factor : foreign_factor) * typical;
+      const bool foreign = precise && scales[t] > foreign_factor * typical;
       used_[t] = undetermined || foreign ? 0 : 1;
       weights_[t] = scales[t] < quiet ? 0 : precise && scales[t] > typical ? used_[t] * typical / scales[t] : used_[t];
     }
@@ -50,8 +50,6 @@ class FrameWeights {
   static constexpr Index precise_spare_channels = 12;  // Enough for a frame's scale to be more than a hint.
   static constexpr Scalar quiet_factor = 8;
   static constexpr Scalar foreign_factor = 12;
-  static constexpr Scalar early_factor = 4;  // The first frames are the likeliest to be from before the change.
-  static constexpr Index early_frames = 12;
 
   static Vector<Scalar> own_scales(ChannelTable<Scalar>& table, const Vector<Scalar>& inverse_noise) {
     const IndexList channels = evenly_chosen(all_channels(table.size()), sample);

@@ -30,8 +30,6 @@ class RankKeeper {
     if (probe) joined.row(size) = probe_.observe(window.residuals()).template cast<double>().transpose();
     if (joined.row(size).squaredNorm() > above_noise(1, 1, window.size()) * real(window.size()))
       loud_frames_ += real(window.size());
-    // Beside one wild frame, every real direction would look silent.
-    for (auto frame : joined.colwise()) frame /= std::max(1.0, frame.norm() / wildest_frame);
     Small::add_product(joined, Matrix<double>(joined.transpose()), 1, moments_);
   }
 
@@ -58,8 +56,6 @@ class RankKeeper {
   /// The stream takes turns among modes, so a direction may be silent for this long and still be needed.
   void expect_silences(double frames) { longest_silence_ = frames; }
 
-  [[nodiscard]] bool expects_silences() const { return longest_silence_ > 0; }
-
   /// Returns whether the rank changed.
   bool review(Model<Scalar>& model, Index max_rank, News& news) {
     const bool changed = drop_silent(model, news) || take_in_probe(model, max_rank);
@@ -83,11 +79,9 @@ class RankKeeper {
  private:
   static constexpr double horizon = 400;
   static constexpr double rough_silence = 3000;
-  static constexpr double notable_noise =
-      0.01;                                     // Over a direction's variance. The loss of one that strong is a change.
-  static constexpr double lasting_share = 0.6;  // Of the frames, in which a new direction must show.
+  static constexpr double notable_noise = 0.01;  // Noise over signal variance. Losing a stronger direction is a change.
+  static constexpr double lasting_share = 0.6;   // Of the frames, in which a new direction must show.
   static constexpr double least_new_share = 0.25;  // Of the probe's variance, which the coefficients must leave.
-  static constexpr double wildest_frame = 300;     // In standard deviations.
 
   bool drop_silent(Model<Scalar>& model, News& news) {
     const Index rank = model.rank();
@@ -120,7 +114,7 @@ class RankKeeper {
     set_principal_axes<Scalar>(model, Products<Scalar>::product(model.basis, narrowed<Scalar>(kept), model.threads),
                                Matrix<double>::Identity(kept.cols(), kept.cols()));
     model.rank_capped = false;
-    if (mattered && !expects_silences()) news.change = Change{since_};
+    if (mattered && longest_silence_ == 0) news.change = Change{since_};
     return true;
   }
 

@@ -79,7 +79,6 @@ class Refit {
   // one alone needs the larger factor.
   static constexpr double drowned_together = 2;
   static constexpr double drowned_alone = 30;
-  static constexpr double drowned_among_modes = 1e4;    // One of them may be that quiet.
   static constexpr double least_inliers = 40;           // Per channel, for a first refit.
   static constexpr double inliers_per_direction = 2.8;  // With fewer, the sweeps converge too slowly to be worth it.
   static constexpr double silences_per_absence = 4;     // A mode that was away for so long may stay away longer.
@@ -148,11 +147,9 @@ class Refit {
     const Index frames = std::min(regression_.inputs().cols(), history.size());
     Matrix<double> inputs = regression_.inputs().rightCols(frames);
     const bool informative = regression_.informative();
-    const IndexList misfitted = informative ? regression_.misfitted(model) : IndexList();
+    const IndexList misfitted = regression_.misfitted(model);
     const IndexList noisier = regression_.noisier();
-    const double depth = ranks_.expects_silences()
-                             ? drowned_among_modes
-                             : drowned_together * detail::square(detail::wander(model.noise_correlation));
+    const double depth = drowned_together * detail::square(detail::wander(model.noise_correlation));
     IndexList drowned = detail::drowned_channels(model, history, static_cast<Scalar>(depth));
     const IndexList lasting = watch_.lasting_for(std::max(options_.patience, frames));
     if (2 * detail::count(detail::united(drowned, lasting)) > std::max<Index>(model.channels(), 8)) {

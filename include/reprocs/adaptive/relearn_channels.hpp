@@ -97,10 +97,9 @@ class Relearner {
   }
 
  private:
-  static constexpr double whole_share =
-      0.95;  // Of the readings. A fit that leaves out more has found one state of two.
+  static constexpr double whole_share = 0.95;  // Of the readings. A fit to fewer has found one state of two.
   static constexpr Scalar exact_gain = 1e4F;
-  static constexpr Scalar least_gain = 4;  // In the noise. A fit to so few frames flatters itself by less.
+  static constexpr Scalar least_gain = 4;  // As a ratio of noises. Overfitting so few frames gains less.
 
   template <class Use>
   void each_fit(const IndexList& channels, const Use& use) {
@@ -119,8 +118,9 @@ class Relearner {
   /// The root mean square by which the model misses the readings that were not replaced.
   [[nodiscard]] Scalar present_miss(Index i) const {
     const History<Scalar>& history = *span_.history;
-    const Vector<Scalar> fitted =
-        Products<Scalar>::outer(factors_.values.leftCols(factors_.rank()), rows_of(fit_.loadings, i, 1));
+    const Vector<Scalar> loadings = rows_of(fit_.loadings, i, 1).transpose();
+    Vector<Scalar> fitted(span_.frames);
+    Products<Scalar>::expand_vector(factors_.values.leftCols(factors_.rank()), loadings.data(), fitted.data());
     Vector<Scalar> misses = Vector<Scalar>::Zero(span_.frames);
     for (Index t = 0, position = history.size() - span_.frames; t < span_.frames; ++t, ++position) {
       if (factors_.weights[t] > 0 && is_reading(history.entries(position)[i])) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <optional>
 #include <string>
 
@@ -19,16 +20,20 @@ namespace detail {
 class RiseTest {
  public:
   struct Rule {
-    double least_rise;  ///< As a ratio.
+    double least_rise;  ///< As the logarithm of a ratio.
     double evidence;    ///< How many clearly risen samples it takes.
     double memory;      ///< Of the baseline, in samples.
+
+    /// A ratio that can `wander` must rise further, and faster than its baseline follows.
+    [[nodiscard]] Rule allowing(double wander) const {
+      constexpr double quickest = 20;  // The memory shrinks by this factor at most.
+      return {least_rise + std::log(wander), evidence, memory / std::min(square(square(wander)), quickest)};
+    }
   };
 
-  /// A ratio that can `wander` must rise further, and faster than its baseline follows.
-  std::optional<Change> observe(double ratio, FrameIndex frame, Rule rule, double wander) {
-    rule.memory = std::max(rule.memory / square(square(wander)), rule.memory / quickest);
-    const double margin = std::max(std::log(rule.least_rise * wander), 3 * std::sqrt(variance_));
-    const double deviation = std::log(std::clamp(ratio, 1.0, 1e300)) - mean_;
+  std::optional<Change> observe(double ratio, FrameIndex frame, const Rule& rule) {
+    const double margin = std::max(rule.least_rise, 3 * std::sqrt(variance_));
+    const double deviation = (ratio > 1 ? std::log(std::min(ratio, 1e300)) : 0) - mean_;
     // Bounded, so that neither the sum nor the baseline is carried away by a few wild samples.
     const double bounded = std::clamp(deviation, -2 * margin, 2 * margin);
     samples_ = std::min(samples_ + 1, rule.memory);
@@ -54,8 +59,6 @@ class RiseTest {
   }
 
  private:
-  static constexpr double quickest = 20;  // The baseline's memory shrinks by this factor at most.
-
   double mean_ = 0;
   double variance_ = 0;
   double samples_ = 0;
@@ -85,20 +88,20 @@ class ResidualScale {
 
  private:
   static constexpr double heaviest_energy = 1.2;  // Of all the residuals, over the inliers'.
-  static constexpr detail::RiseTest::Rule inflation_rule{.least_rise = 1.3, .evidence = 12, .memory = 500};
-  static constexpr detail::RiseTest::Rule energy_rule{.least_rise = 2, .evidence = 2, .memory = 40};
+  static constexpr detail::RiseTest::Rule inflation_rule{
+      .least_rise = 0.262, .evidence = 12, .memory = 500};  // ln 1.3.
+  static constexpr detail::RiseTest::Rule energy_rule{.least_rise = std::numbers::ln2, .evidence = 2, .memory = 40};
 
   /// By what factor the model's noise has lately been higher. Noise that comes back, as day follows night, is no
   /// change.
   double fall_from_loudest(const Model<Scalar>& model, Index frames) {
-    constexpr Index sample = 32;
+    constexpr Index sample = 256;
     constexpr double memory = 20'000;
     constexpr double deepest = 30;
-    const Index channels = std::min(sample, model.channels());
-    double level = 0;
-    for (Index k = 0; k < channels; ++k)
-      level += std::log(static_cast<double>(model.scale[k * model.channels() / channels]));
-    level /= detail::real(channels);
+    const Index stride = (model.channels() + sample - 1) / sample;
+    Eigen::Array<Scalar, Eigen::Dynamic, 1, Eigen::ColMajor, sample> scales(model.channels() / stride);
+    for (Index k = 0; k < scales.size(); ++k) scales[k] = model.scale[k * stride];
+    const auto level = static_cast<double>(scales.log().mean());
     loudest_ = std::clamp(loudest_.value_or(level) - detail::real(frames) / memory, level, level + std::log(deepest));
     return std::exp(*loudest_ - level);
   }
@@ -111,7 +114,7 @@ class ResidualScale {
 
 template <class Scalar>
 std::optional<Change> ResidualScale<Scalar>::inspect(const Model<Scalar>& model, const Window<Scalar>& window) {
-  const double wander = detail::wander(model.noise_correlation);
+  const detail::RiseTest::Rule rule = inflation_rule.allowing(detail::wander(model.noise_correlation));
   const double slack = fall_from_loudest(model, window.size());
   const double noise = slack * detail::working_noise(model);
   std::optional<Change> change;
@@ -120,7 +123,7 @@ std::optional<Change> ResidualScale<Scalar>::inspect(const Model<Scalar>& model,
     // A frame that is undetermined though most of it is there is the model's fault.
     const bool telling =
         record.inliers > model.rank() || (model.rank() > 0 && 4 * record.observed > 3 * model.channels());
-    if (telling) change = inflation_.observe(record.noise / noise, record.frame, inflation_rule, wander);
+    if (telling) change = inflation_.observe(record.noise / noise, record.frame, rule);
   }
   // Noise that lasts, or that has readings far out in its tail, gathers in a few directions by itself.
   const auto plain = [&] {
@@ -132,7 +135,7 @@ std::optional<Change> ResidualScale<Scalar>::inspect(const Model<Scalar>& model,
         static_cast<double>(probe_.observe(window.residuals()).squaredNorm()) / detail::real(window.size());
     // The basis's own error gathers in a few directions too.
     const double expected = std::max(detail::square(slack) * model.residual_peak, detail::square(noise));
-    change = energy_.observe(probe_.spread_out() ? variance / expected : 1, window.first_frame(), energy_rule, 1);
+    change = energy_.observe(probe_.spread_out() ? variance / expected : 1, window.first_frame(), energy_rule);
   }
   if (change) {
     inflation_.restart();

@@ -24,9 +24,12 @@ inline constexpr Index highest_fitted_rank = 1000;
 template <class Scalar>
 double lag_correlation(const MatrixView<Scalar>& series) {
   const Index pairs = series.rows() - 1;
-  const auto products = static_cast<double>(series.topRows(pairs).cwiseProduct(series.bottomRows(pairs)).sum());
-  const auto squares =
-      static_cast<double>(series.topRows(pairs).squaredNorm() + series.bottomRows(pairs).squaredNorm());
+  double products = 0;
+  double squares = 0;
+  for (const auto& column : series.colwise()) {
+    products += static_cast<double>(column.head(pairs).dot(column.tail(pairs)));
+    squares += static_cast<double>(column.head(pairs).squaredNorm() + column.tail(pairs).squaredNorm());
+  }
   return squares > 0 ? 2 * products / squares : 0;
 }
 
@@ -107,6 +110,10 @@ class RobustFit {
   [[nodiscard]] Index rank() const { return loadings_.cols(); }
   [[nodiscard]] Vector<Scalar> weights() const { return usable_.cwiseQuotient(noise_); }
 
+  static bool crawls(double gain, double level) {
+    return gain > settled_gain && gain < converging_gain && level <= rough_noise;
+  }
+
   void sweep_until_settled() {
     bool reshaped = rank() > 0;  // The last sweep's noise then says nothing about this one's progress.
     double level = 0;
@@ -116,9 +123,11 @@ class RobustFit {
       fit_channels();
       fit_frames();
       const double before = std::exchange(level, judge());
-      const double gain = std::exchange(reshaped, false) ? 2 * converging_gain : sweep > 0 ? before / level : 1;
+      const double progress = sweep > 0 ? before / level : 1;
+      const double gain = reshaped ? 2 * converging_gain : progress;
+      reshaped = false;
       const bool rough = level > rough_noise;
-      crawling = gain > settled_gain && gain < converging_gain && !rough ? crawling + 1 : 0;
+      crawling = crawls(gain, level) ? crawling + 1 : 0;
       // The residuals of a fit that is still converging are its own error. Weighed by that, the best fitted channels
       // would leave the rest behind.
       if (!exact_ && !rough && gain > stalled_gain) noise_ = noise_.cwiseMax(static_cast<Scalar>(2 * level));
@@ -143,7 +152,8 @@ class RobustFit {
     factors.rightCols(rank()) = factors_;
     factors = frames_.used().asDiagonal() * factors;
     orthonormalize(factors);
-    const Matrix<Scalar> loadings = table_.regress(factors);
+    InlierSolver<Scalar> solver(factors);
+    const Matrix<Scalar> loadings = table_.regress(solver);
     offsets_ = loadings.row(0).transpose() * factors.col(0).maxCoeff();
     loadings_ = loadings.bottomRows(rank()).transpose();
   }
@@ -160,8 +170,8 @@ class RobustFit {
     }
     table_.mask(offsets_);
     Matrix<Scalar> sums = Tall::product(table_.work(), Matrix<Scalar>(weights.asDiagonal() * basis)).transpose();
-    ChannelTable<Scalar>::solve_each(basis, sums,
-                                     [this](Index t) -> const IndexList& { return at(frame_excluded_, t); });
+    InlierSolver<Scalar> solver(basis);
+    for (Index t = 0; t < sums.cols(); ++t) solver.solve(at(frame_excluded_, t), sums.col(t).data());
     factors_ = sums.transpose();
     loadings_ = noise_.asDiagonal() * basis;
     return factor;
@@ -263,8 +273,11 @@ class RobustFit {
     // The table is transposed, so its left singular vectors are the factors, and its variances are per channel.
     const double per_channel = real(frames) / real(channels());
     const double floor = above_noise(std::sqrt(noise), spare, frames) * per_channel;
-    Directions<Scalar> found = dense_directions(
-        residuals, {.wanted = std::max<Index>(room, 1), .floor = floor, .tolerance = 0.2, .max_iterations = 1});
+    Directions<Scalar> found = dense_directions(residuals, {.wanted = std::max<Index>(room, 1),
+                                                            .floor = floor,
+                                                            .tolerance = 0.2,
+                                                            .max_iterations = 1,
+                                                            .in_any_order = true});
     // Zeros at the excluded entries turn a share of each direction into weaker false ones, until it has been fitted.
     const double false_share = std::min(0.4, table_.excluded_share() / (1 - table_.excluded_share()));
     if (found.size() > 0) found.keep(found.count_above(false_share * found.variances[0]));

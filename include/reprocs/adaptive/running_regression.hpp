@@ -19,8 +19,8 @@ namespace reprocs::detail {
 template <class Scalar>
 Matrix<double> regressors(const Model<Scalar>& model, const Window<Scalar>& window) {
   Matrix<double> rows(model.rank() + 1, window.size());
-  rows.topRows(model.rank()) =
-      model.variances.cwiseSqrt().cwiseInverse().asDiagonal() * window.coefficients().template cast<double>();
+  const Vector<double> inverse_sigmas = model.variances.cwiseSqrt().cwiseInverse();
+  rows.topRows(model.rank()) = inverse_sigmas.asDiagonal() * window.coefficients().template cast<double>();
   for (Index t = 0; t < window.size(); ++t) rows(model.rank(), t) = window.record(t).inliers > 0 ? 1 : 0;
   return rows;
 }
@@ -94,15 +94,13 @@ class RunningRegression {
   /// The channels whose residuals the regressors mostly explain, or that alone are noisy among exact ones.
   [[nodiscard]] IndexList misfitted(const Model<Scalar>& model) const {
     const Index size = gram_.rows();
-    const Matrix<double> inverse = small_inverse(gram_ + Matrix<double>::Identity(size, size));
-    const Vector<Scalar> explained = Products<Scalar>::product(cross_, narrowed<Scalar>(inverse), model.threads)
-                                         .cwiseProduct(cross_)
-                                         .rowwise()
-                                         .sum();
+    const Vector<Scalar> explained = informative() ? explained_energies(model.threads) : energies_;
     const double by_chance = std::min(real(size) / real(frames_), 1.0);
-    const auto left = static_cast<Scalar>(mostly_left * (1 - by_chance) / square(wander(model.noise_correlation)));
     const Vector<Scalar> spreads = modelled_spreads(model);
-    const Scalar odd_one_out = median(spreads) / exact_spread;
+    const Scalar typical = median(spreads);
+    const Scalar odd_one_out = typical / exact_spread;
+    const double share = typical > rough_spread ? mostly_left : roughly_left;
+    const auto left = static_cast<Scalar>(share * (1 - by_chance) / square(wander(model.noise_correlation)));
     IndexList channels;
     select(
         model.channels(),
@@ -183,10 +181,17 @@ class RunningRegression {
   static constexpr double longest_block = 200;
   static constexpr Index pair_stride = 6;       // A few pairs of frames are enough for the noise's correlation.
   static constexpr double mostly_left = 0.4;    // Of a channel's energy, below which the regressors explain most of it.
+  static constexpr double roughly_left = 0.03;  // The same in a rough model, where that happens all the time.
+  static constexpr Scalar rough_spread = 10;    // In noise units.
   static constexpr Scalar exact_spread = 1e4F;  // In noise units. Such a channel's small residuals are rounding error.
   static constexpr Scalar surprising = 25;      // A mean square, in noise units.
   static constexpr double longest_memory = 20'000;
   static constexpr Scalar noise_memory = 1000;
+
+  [[nodiscard]] Vector<Scalar> explained_energies(int threads) const {
+    const Matrix<double> inverse = small_inverse(gram_ + Matrix<double>::Identity(gram_.rows(), gram_.rows()));
+    return Products<Scalar>::product(cross_, narrowed<Scalar>(inverse), threads).cwiseProduct(cross_).rowwise().sum();
+  }
 
   /// By what factor the last correction should have been larger, judged on the frames that came after it.
   [[nodiscard]] double excess_memory(int threads) const {

@@ -16,7 +16,7 @@
 namespace reprocs {
 
 struct SelfScaledOptions {
-  double sigmas = 5;  ///< An outlier lies this many standard deviations from its fit.
+  double sigmas = detail::usual_sigmas;  ///< An outlier lies this many standard deviations from its fit.
 
   void validate() const { detail::require_between("sigmas", sigmas, 1, 1000); }
 
@@ -68,15 +68,8 @@ class SelfScaledRecovery {
   static constexpr int max_exclusions = 3;         // Of the judge's suspects, each at the cost of another fit.
   static constexpr double ordinary_excess = 1.1;   // Of a frame's noise over the model's, besides chance.
   static constexpr double still_shrinking = 0.8;   // Of the last iteration's scale.
-  static constexpr Index least_freedom = 6;        // With fewer spare entries, a frame's own scale is its outliers'.
   static constexpr double negligible_shift = 0.2;  // Of the variance that noise gives the coefficients, and the frame.
   static constexpr Scalar largest_residual = 100;  // In noise units. A reading that is kept teaches no more than this.
-
-  /// A fit is less sure for each entry that it lacks.
-  [[nodiscard]] double uncertainty(const Model<Scalar>& model, Index lacking) const {
-    const double freedom = detail::real(std::max<Index>(model.channels() - lacking - model.rank(), 1));
-    return std::sqrt(1 + detail::real(model.rank() * lacking) / (freedom * detail::real(model.channels())));
-  }
 
   void concentrate(const Model<Scalar>& model, Step<Scalar>& step) {
     double last_scale = std::numeric_limits<double>::max();
@@ -92,9 +85,9 @@ class SelfScaledRecovery {
     const Index excluded = detail::count(splitter_.excluded());
     const double inliers = detail::real(model.channels() - excluded);
     const double freedom = inliers - detail::real(model.rank());
-    const double sigmas = options_.sigmas * uncertainty(model, excluded);
+    const double sigmas = options_.sigmas;
     scale_ = noise_;
-    if (freedom < least_freedom) return sigmas * noise_;
+    if (freedom < 2) return sigmas * noise_;
     const double energy = splitter_.fit().energy();
     const double plain = std::sqrt(energy / freedom);
     if (plain <= (ordinary_excess + 2 / std::sqrt(freedom)) * noise_) return sigmas * noise_;
@@ -127,9 +120,8 @@ class SelfScaledRecovery {
 
   void judge(const Model<Scalar>& model, const Frame<Scalar>& frame, Step<Scalar>& step) {
     for (int round = 0;; ++round) {
-      const auto widening = static_cast<Scalar>(uncertainty(model, detail::count(splitter_.excluded())));
       const Scalar peak = step.status == Status::undetermined ? 0 : splitter_.fit().peak();
-      const Index suspect = judge_.inspect(frame, step, peak, widening);
+      const Index suspect = judge_.inspect(frame, step, peak);
       const Index spare = model.channels() - detail::count(splitter_.excluded()) - model.rank();
       if (suspect < 0 || round == max_exclusions || spare < 2) break;
       step.support.insert(std::lower_bound(step.support.begin(), step.support.end(), suspect), suspect);
@@ -245,7 +237,7 @@ void SelfScaledRecovery<Scalar>::train(const Model<Scalar>& model, const History
     }
   };
   replay();
-  if (judge_.has_lone_spells()) replay();  // Seen twice, they count as habits: in doubt, the readings are kept.
+  if (judge_.has_lone_spells()) replay();  // A spell seen twice counts as a state, so its readings are kept.
 }
 
 template <class Scalar>

@@ -23,7 +23,7 @@ class Spell {
   /// Whether an earlier spell was long enough to have settled somewhere.
   [[nodiscard]] bool has_settled() const { return returns_ > 0; }
 
-  /// Whether a reading is beyond its bound, which `widening` multiplies. It is beyond the Gaussian one.
+  /// Whether a reading that is past the Gaussian bound is an outlier. `widening` scales the bounds.
   [[nodiscard]] bool out_of_bounds(const Comparison<Scalar>& reading, const Habits& habits, Scalar widening,
                                    std::uint64_t now) const {
     const Index i = reading.channel;
@@ -35,8 +35,6 @@ class Spell {
     // Where errors last, a reading close to a recent one is no outlier.
     if (end_ != now) return size > fresh && !(habits.persistent(i) && reading.move < widening * fresh);
     if (replaced_ > 0 && novel && 2 * reading.distance() > onset_) return true;
-    if (replaced_ > 0 && !novel && 2 * std::abs(reading.error) < std::min(std::abs(last_error_), onset_))
-      return false;                                                                       // Back.
     return size > std::min(fresh * std::sqrt(Scalar{1 + rows_}), habits.level_bound(i));  // As a random walk strays.
   }
 
@@ -48,7 +46,8 @@ class Spell {
     if (returns_ >= returns_to_a_state + (vouched ? 1 : 0) && where_it_settled(reading, habits)) return false;
     if (vouched) return true;
     if (!doubted(now)) return !habits.often_doubted(i);
-    return restless_ < most_restless && replaced_ < (habits.steps_to(i, reading.value) ? brief : own_past_horizon);
+    if (restless_ >= most_restless) return false;
+    return replaced_ < brief || (rows_ < own_past_horizon && !habits.steps_to(i, reading.value));
   }
 
   /// A row without a usable reading.

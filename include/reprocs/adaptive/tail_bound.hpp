@@ -12,7 +12,7 @@ namespace reprocs::detail {
 /// their tail is heavy.
 ///
 /// The bound is 5 √(Σe⁴ / 3Σe²), which is about 3 times a typical move however rare moves are. Outliers are not
-/// counted, so it grows along a tail that thins out, and stops at a gap.
+/// counted, so it follows a continuous tail, but not errors that stand apart from it.
 template <class Scalar>
 class TailBound {
  public:

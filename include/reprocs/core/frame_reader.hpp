@@ -25,12 +25,21 @@ inline void require_training_frames(FrameIndex given, Index needed) {
   throw InvalidInput(text("channel ", channel, " of frame ", frame, " is infinite; use NaN for a missing entry"));
 }
 
+template <class Scalar>
+bool is_complete(const Scalar* values, Index channels, int threads) {
+  std::atomic<bool> complete = true;
+  RowBlocks(channels, threads).for_each([&](Index first, Index rows) {
+    if (!all_finite(values + first, rows)) complete.store(false, std::memory_order_relaxed);
+  });
+  return complete;
+}
+
 /// Throws if any entry is infinite. Returns whether every entry is there.
 template <class Scalar>
-bool check_frames(const MatrixView<Scalar>& frames, FrameIndex first) {
+bool check_frames(const MatrixView<Scalar>& frames, FrameIndex first, int threads = 1) {
   bool complete = true;
   for (Index t = 0; t < frames.cols(); ++t) {
-    if (all_finite(frames.col(t).data(), frames.rows())) continue;
+    if (is_complete(frames.col(t).data(), frames.rows(), threads)) continue;
     complete = false;
     for (Index i = 0; i < frames.rows(); ++i) {
       if (!is_finite(frames(i, t)) && !is_missing(frames(i, t))) refuse_infinity(i, first + t);
@@ -59,7 +68,7 @@ class FrameReader {
     const Index channels = zeroed_.size();
     require_channels(input.size(), channels);
     if (declared != nullptr) require_channels(declared->size(), channels, "mask");
-    if (declared == nullptr && is_complete(input.data())) return complete(input.data());
+    if (declared == nullptr && is_complete(input.data(), channels, threads_)) return complete(input.data());
     missing_.resize(static_cast<std::size_t>(channels));
     Index gaps = 0;
     for (Index i = 0; i < channels; ++i) {  // Branch-free, since gaps are often scattered.
@@ -70,19 +79,11 @@ class FrameReader {
     missing_.resize(static_cast<std::size_t>(gaps));
     zeroed_ = input;
     for (const Index channel : missing_) zeroed_[channel] = 0;
-    if (!all_finite(zeroed_.data(), channels)) check_frames<Scalar>(zeroed_, index);
+    check_frames<Scalar>(zeroed_, index, threads_);
     return {{zeroed_.data(), channels}, missing_};
   }
 
  private:
-  bool is_complete(const Scalar* values) const {
-    std::atomic<bool> complete = true;
-    RowBlocks(zeroed_.size(), threads_).for_each([&](Index first, Index rows) {
-      if (!all_finite(values + first, rows)) complete.store(false, std::memory_order_relaxed);
-    });
-    return complete;
-  }
-
   int threads_ = 1;
   Vector<Scalar> zeroed_;
   IndexList missing_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include <reprocs/core/row_blocks.hpp>
@@ -47,6 +48,15 @@ class History {
   /// One `Entry` per channel.
   [[nodiscard]] Eigen::Map<const Vector<std::uint8_t>> entries(Index position) const {
     return {entries_.data() + slot(position) * channels(), channels()};
+  }
+
+  /// The frame as it was pushed, with NaN at its gaps.
+  void recall(Index position, Vector<Scalar>& frame) const {
+    frame.resize(channels());
+    detail::in_runs(channels(),
+                    [to = frame.data(), from = values(position).data(), kinds = entries(position).data()](Index i) {
+                      to[i] = kinds[i] == Entry::missing ? std::numeric_limits<Scalar>::quiet_NaN() : from[i];
+                    });
   }
 
   [[nodiscard]] FrameIndex frame(Index position) const { return detail::at(frames_, slot(position)); }
@@ -95,7 +105,10 @@ class History {
   }
 
  private:
-  [[nodiscard]] Index slot(Index position) const { return (next_ - size_ + position + capacity()) % capacity(); }
+  [[nodiscard]] Index slot(Index position) const {
+    const Index unwrapped = next_ - size_ + position;
+    return unwrapped < 0 ? unwrapped + capacity() : unwrapped;
+  }
 
   Matrix<Scalar> values_;
   Matrix<std::uint8_t> entries_;

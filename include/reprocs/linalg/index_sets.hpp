@@ -80,10 +80,10 @@ class Selector {
 };
 
 inline void unite(const IndexList& first, const IndexList& second, IndexList& result) {
-  result.clear();
   if (first.empty() || second.empty()) {
     result = first.empty() ? second : first;
   } else {
+    result.clear();
     std::set_union(first.begin(), first.end(), second.begin(), second.end(), std::back_inserter(result));
   }
 }
@@ -95,12 +95,20 @@ inline IndexList united(const IndexList& first, const IndexList& second) {
 }
 
 inline void subtract(const IndexList& from, const IndexList& removed, IndexList& result) {
-  result.clear();
-  if (removed.empty()) {
-    result = from;
-  } else if (from != removed) {
-    std::set_difference(from.begin(), from.end(), removed.begin(), removed.end(), std::back_inserter(result));
+  if (from == removed) return result.clear();
+  result = from;
+  if (removed.empty()) return;
+  std::size_t next = 0;
+  std::size_t kept = 0;
+  for (std::size_t other = 0; next < from.size() && other < removed.size();) {  // Branch-free, as in select().
+    const Index channel = result[kept] = from[next];
+    const Index rival = removed[other];
+    kept += channel < rival ? 1 : 0;
+    next += channel <= rival ? 1 : 0;
+    other += channel >= rival ? 1 : 0;
   }
+  while (next < from.size()) result[kept++] = from[next++];
+  result.resize(kept);
 }
 
 /// The part of `list` that lies in [first, first + rows).

@@ -63,17 +63,22 @@ struct DirectionSearch {
   double tolerance = 1e-3;  ///< On the angle that a further iteration would turn each by.
   int max_iterations = 12;
   int threads = 1;
+  bool in_any_order = false;  ///< The result must not depend on the order of the frames, which costs a product.
 };
 
 /// `start` with arbitrary columns added, up to `count`. They mix the frames, which saves an iteration.
 template <class Scalar>
-Matrix<Scalar> widened_start(const MatrixView<Scalar>& frames, const Matrix<Scalar>& start, Index count, int threads) {
+Matrix<Scalar> widened_start(const MatrixView<Scalar>& frames, const Matrix<Scalar>& start, Index count,
+                             const DirectionSearch& search) {
+  using Tall = Products<Scalar>;
   Matrix<Scalar> basis(frames.rows(), count);
   const Index given = std::min(start.cols(), count);
   if (given > 0) basis.leftCols(given) = start.leftCols(given);
-  basis.rightCols(count - given) = Products<Scalar>::product(
-      frames, Random(static_cast<std::uint64_t>(given)).uniform_matrix<Scalar>(frames.cols(), count - given), threads);
-  orthonormalize(basis, threads);
+  Matrix<Scalar> mix = Random(static_cast<std::uint64_t>(given))
+                           .uniform_matrix<Scalar>(search.in_any_order ? frames.rows() : frames.cols(), count - given);
+  if (search.in_any_order) mix = Tall::inner(frames, mix, search.threads);
+  basis.rightCols(count - given) = Tall::product(frames, mix, search.threads);
+  orthonormalize(basis, search.threads);
   return basis;
 }
 
@@ -111,7 +116,7 @@ Directions<Scalar> principal_directions(const MatrixView<Scalar>& frames, const 
                                         const Matrix<Scalar>& start = {}) {
   const Index possible = std::min(frames.rows(), frames.cols());
   const Index carried = std::min(search.wanted + 3, possible);  // The spare ones speed up the last that is wanted.
-  Directions<Scalar> found = iterate_directions(frames, widened_start(frames, start, carried, search.threads), search);
+  Directions<Scalar> found = iterate_directions(frames, widened_start(frames, start, carried, search), search);
   found.keep(std::min(search.wanted, possible));
   return found;
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <reprocs/core/types.hpp>
+#include <reprocs/linalg/downdated_inverse.hpp>
 #include <reprocs/linalg/index_sets.hpp>
 #include <reprocs/linalg/small_cholesky.hpp>
 
@@ -14,7 +15,7 @@ namespace reprocs::detail {
 
 /// Least squares against an orthonormal basis P with the rows in T left out: (I - P_Tᵀ P_T + prior) a = b.
 ///
-/// That is r unknowns however large T is. The factor is kept for as long as T and P stand.
+/// That is r unknowns however large T is, and fewer if T is small. The factor is kept for as long as T and P stand.
 template <class Scalar>
 class SupportSolver {
  public:
@@ -23,8 +24,10 @@ class SupportSolver {
     if (prior_.size() != rank) {
       gram_.setZero(padded(rank), padded(rank));
       cholesky_ = SmallCholesky<Scalar>(rank);
+      inverse_ = DowndatedInverse<Scalar>(rank, rank);
     }
     prior_ = prior.size() > 0 ? prior : Vector<Scalar>::Zero(rank);
+    inverse_.set_diagonal(prior_.array() + 1);
     reserve_channels(channels, excluded_, entering_, leaving_);
     rows_.resize(padded(rank), channels);
     partial_grams_.resize(padded(rank), padded(rank) * RowBlocks(channels).size());
@@ -36,6 +39,7 @@ class SupportSolver {
   /// Fails if the other rows do not determine the coefficients. The result depends on the arguments alone.
   bool factor(const Matrix<Scalar>& basis, const IndexList& excluded) {
     if (state_ == State::built && excluded == excluded_) return determined_;
+    if (few(excluded)) return downdate(basis, excluded);
     gram_.setZero();
     for (Index j = 0; j < prior_.size(); ++j) gram_(j, j) = prior_[j] + 1;
     accumulate(basis, excluded, -1);
@@ -44,7 +48,7 @@ class SupportSolver {
 
   /// The same up to rounding, and faster if `excluded` is close to the last call's.
   bool refactor(const Matrix<Scalar>& basis, const IndexList& excluded) {
-    if (state_ == State::stale) return factor(basis, excluded);
+    if (state_ == State::stale || few(excluded) || few(excluded_)) return factor(basis, excluded);
     if (excluded == excluded_) return determined_;
     subtract(excluded, excluded_, entering_);
     subtract(excluded_, excluded, leaving_);
@@ -60,7 +64,20 @@ class SupportSolver {
   void restore(const Matrix<Scalar>& basis, const IndexList& excluded, const Matrix<Scalar>& gram) {
     if (state_ == State::built && excluded == excluded_) return;
     gram_ = gram;
-    finish(basis, excluded, State::built);
+    few(excluded) ? downdate(basis, excluded) : finish(basis, excluded, State::built);
+  }
+
+  /// result = Pᵀ values. For a few channels, adding up P's rows is quicker than a short dot product for each column.
+  void project(const Matrix<Scalar>& basis, const Scalar* values, Scalar* result) {
+    transpose(basis);
+    for (Index first = 0; first < prior_.size(); first += lane_size) {
+      const auto term = [&](Index i) -> Lane<Scalar> { return values[i] * lane(row(i) + first); };
+      Lane<Scalar> sum = Lane<Scalar>::Zero();
+      Index i = 0;
+      for (; i + 4 <= basis.rows(); i += 4) sum += (term(i) + term(i + 1)) + (term(i + 2) + term(i + 3));
+      for (; i < basis.rows(); ++i) sum += term(i);
+      std::copy_n(sum.data(), std::min(lane_size, prior_.size() - first), result + first);
+    }
   }
 
   /// result = Σ weight(i) P_iᵀ over `channels`. It must have room for padded(rank) entries.
@@ -77,13 +94,7 @@ class SupportSolver {
   }
 
   /// Replaces b with a.
-  void solve(Scalar* vector) {
-    if (excluded_.empty()) {
-      Eigen::Map<Vector<Scalar>>(vector, prior_.size()).array() /= prior_.array() + 1;
-    } else {
-      cholesky_.solve(vector);
-    }
-  }
+  void solve(Scalar* vector) { few(excluded_) ? inverse_.solve(vector) : cholesky_.solve(vector); }
 
  private:
   using Part = Eigen::Ref<Matrix<Scalar>>;
@@ -95,14 +106,29 @@ class SupportSolver {
   static constexpr Index tile_width =
       std::clamp<Index>(EIGEN_MAX_STATIC_ALIGN_BYTES / static_cast<Index>(sizeof(Scalar)), 2, lane_size);
 
+  [[nodiscard]] bool few(const IndexList& excluded) const { return 3 * count(excluded) <= 2 * prior_.size(); }
+
+  /// Rows left out at random shrink every pivot by their share. Far below that, a direction has gone unseen.
+  static Scalar least_pivot(const Matrix<Scalar>& basis, const IndexList& excluded) {
+    const auto kept = static_cast<Scalar>(1 - real(count(excluded)) / real(basis.rows()));
+    return std::max(Scalar{1e-6F} * kept, 64 * std::numeric_limits<Scalar>::epsilon());
+  }
+
+  bool downdate(const Matrix<Scalar>& basis, const IndexList& excluded) {
+    excluded_ = excluded;
+    state_ = State::built;
+    inverse_.clear();
+    if (excluded.empty()) return determined_ = true;
+    transpose(basis);
+    const Scalar least = least_pivot(basis, excluded);
+    return determined_ = std::ranges::all_of(excluded, [&](Index i) { return inverse_.subtract(row(i), least); });
+  }
+
   bool finish(const Matrix<Scalar>& basis, const IndexList& excluded, State state) {
     excluded_ = excluded;
     state_ = state;
-    if (excluded.empty()) return determined_ = true;
-    // Rows left out at random shrink every pivot by their share. Far below that, a direction has gone unseen.
-    const auto kept = static_cast<Scalar>(1 - real(count(excluded)) / real(basis.rows()));
     cholesky_.matrix() = gram_;
-    return determined_ = cholesky_.factor(std::max(Scalar{1e-6F} * kept, 64 * std::numeric_limits<Scalar>::epsilon()));
+    return determined_ = cholesky_.factor(least_pivot(basis, excluded));
   }
 
   [[nodiscard]] const Scalar* row(Index channel) const { return rows_.data() + channel * rows_.rows(); }
@@ -167,6 +193,7 @@ class SupportSolver {
   Matrix<Scalar> rows_;  // Pᵀ, padded. Filled when first needed.
   bool transposed_ = false;
   SmallCholesky<Scalar> cholesky_;
+  DowndatedInverse<Scalar> inverse_;  // In place of the factor, if few rows are excluded.
   IndexList excluded_;
   IndexList entering_;
   IndexList leaving_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <limits>
 #include <utility>
 #include <vector>
 
@@ -18,15 +17,14 @@ class HoldBack {
  public:
   using Scalar = typename TrackerType::Scalar;
 
-  explicit HoldBack(TrackerType& tracker) : tracker_(&tracker) {}
+  explicit HoldBack(TrackerType& tracker)
+      : tracker_(&tracker), in_history_(tracker.options().history == history().capacity()) {}
 
   /// Also answers the frames that a tracker still warming up was given before. Call it before the first push.
   void recall() {
-    const History<Scalar>& history = tracker_->window().history();
-    for (Index t = 0; !tracker_->ready() && t < history.size(); ++t) {
-      const auto gaps = history.entries(t).array() == Entry::missing;
-      held_.emplace_back(gaps.select(std::numeric_limits<Scalar>::quiet_NaN(), history.values(t)));
-    }
+    if (tracker_->ready()) return;
+    waiting_ = history().size();
+    for (Index t = 0; t < waiting_ && !in_history_; ++t) history().recall(t, copies_.emplace_back());
   }
 
   /// Frames are columns.
@@ -36,7 +34,8 @@ class HoldBack {
     Index taken = 0;
     for (; taken < frames.cols() && !tracker_->ready(); ++taken) {
       tracker_->push(frames.col(taken));
-      held_.emplace_back(frames.col(taken));
+      if (!in_history_) copies_.emplace_back(frames.col(taken));
+      ++waiting_;
     }
     if (!tracker_->ready()) return;
     release(*tracker_, sink);
@@ -47,26 +46,38 @@ class HoldBack {
   /// warming up, so that it can be saved and resumed.
   template <class Sink>
   void finish(Sink&& sink) {
-    if (held_.empty()) return;
+    if (waiting_ == 0) return;
+    if (tracker_->ready()) return release(*tracker_, sink);
     TrackerType early = *tracker_;
     early.start_now();
     release(early, sink);
   }
 
  private:
+  [[nodiscard]] const History<Scalar>& history() const { return tracker_->window().history(); }
+
   template <class Sink>
   void release(TrackerType& tracker, Sink& sink) {
-    FrameIndex index = tracker.frames() - detail::count(held_);
-    for (const Vector<Scalar>& held : std::exchange(held_, {})) {
-      const VectorView<Scalar> frame = held;
-      typename TrackerType::StepType step = tracker.separate(frame);
-      step.frame = index++;
+    std::vector<Vector<Scalar>> copies = std::exchange(copies_, {});
+    Vector<Scalar> values;
+    typename TrackerType::StepType step;
+    for (Index back = std::exchange(waiting_, 0); back > 0; --back) {
+      if (in_history_) {
+        history().recall(history().size() - back, values);
+      } else {
+        values = std::move(detail::at(copies, detail::count(copies) - back));
+      }
+      const VectorView<Scalar> frame = values;
+      step = tracker.separate(frame);
+      step.frame = tracker.frames() - back;
       sink(frame, std::as_const(step));
     }
   }
 
   TrackerType* tracker_;
-  std::vector<Vector<Scalar>> held_;
+  bool in_history_;  // The tracker keeps its warm-up's frames afterwards, so they need no copies.
+  Index waiting_ = 0;
+  std::vector<Vector<Scalar>> copies_;
 };
 
 }  // namespace reprocs

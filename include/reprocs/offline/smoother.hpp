@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <reprocs/core/tracker_options.hpp>
+#include <reprocs/offline/frame_store.hpp>
 #include <reprocs/offline/hold_back.hpp>
 #include <reprocs/offline/joined_model.hpp>
 #include <reprocs/recovery/frame_splitter.hpp>
@@ -22,13 +23,13 @@ struct SmootherOptions {
 ///
 /// sink(frame, step) is called once per frame, in order. The tracker must outlive this object, and runs as it would
 /// under push_block().
-template <class TrackerType>
+template <class TrackerType, class Store = detail::FrameStore<typename TrackerType::Scalar>>
 class Smoother {
  public:
   using Scalar = typename TrackerType::Scalar;
 
-  explicit Smoother(TrackerType& tracker, const SmootherOptions& options = {})
-      : tracker_(&tracker), online_(tracker), options_(options) {
+  explicit Smoother(TrackerType& tracker, const SmootherOptions& options = {}, Store store = {})
+      : tracker_(&tracker), online_(tracker), options_(options), store_(std::move(store)) {
     detail::require_between("max_delay", options.max_delay, 1, max_held_frames);
     if (tracker.ready()) settled_ = tracker.model();
   }
@@ -54,20 +55,17 @@ class Smoother {
 
  private:
   struct Held {
-    Vector<Scalar> frame;
-    Step<Scalar> step;  // Its vectors are kept only where the frame may be released as it is.
+    Step<Scalar> findings;  // Without its vectors, which are in the store if the frame may be released as it is.
+    IndexList restored;
   };
 
   static constexpr bool keeps_supports = !WideningRecovery<std::tuple_element_t<0, typename TrackerType::Policies>>;
 
   void hold(const VectorView<Scalar>& frame, const Step<Scalar>& step) {
+    store_.put(frame, keeps_supports ? nullptr : &step);
     Held& held = held_.emplace_back(std::move(spare_));
-    held.frame = frame;
-    if constexpr (keeps_supports) {
-      copy_findings(step, held.step);
-    } else {
-      held.step = step;
-    }
+    copy_findings(step, held.findings);
+    held.restored.clear();
     if constexpr (!keeps_supports) restore_accepted(step.absorbed);
     if (settled_.channels() == 0) settled_ = tracker_->model();
     changed_ = changed_ || step.change_detected || tracker_->phase() != Phase::detecting;
@@ -77,11 +75,10 @@ class Smoother {
   void restore_accepted(const IndexList& channels) {
     for (const Index i : channels) {
       for (auto held = held_.rbegin() + 1; held != held_.rend(); ++held) {
-        Step<Scalar>& step = held->step;
+        Step<Scalar>& step = held->findings;
         if (detail::contains(step.missing, i)) continue;
         if (std::erase(step.support, i) == 0 && held != held_.rbegin() + 1) break;
-        step.cleaned[i] = held->frame[i];
-        step.sparse[i] = 0;
+        held->restored.push_back(i);
       }
     }
   }
@@ -129,51 +126,58 @@ class Smoother {
     for (; frames > 0; --frames) {
       spare_ = std::move(held_.front());
       held_.pop_front();
-      const VectorView<Scalar> frame = spare_.frame;
-      sink(frame, keeps_supports ? refit(spare_) : better_of_two(spare_));
+      const VectorView<Scalar> frame = store_.take(first_);
+      copy_findings(spare_.findings, first_);
+      for (const Index i : spare_.restored) {
+        first_.cleaned[i] = frame[i];
+        first_.sparse[i] = 0;
+      }
+      sink(frame, keeps_supports ? refit(frame) : better_of_two(frame));
     }
   }
 
   /// The papers' offline step: least squares on the stored support, against the joined basis.
-  const Step<Scalar>& refit(const Held& held) {
-    const Frame<Scalar> frame = reader_.read(held.frame, nullptr, held.step.frame);
+  const Step<Scalar>& refit(const VectorView<Scalar>& values) {
+    const Frame<Scalar> frame = reader_.read(values, nullptr, first_.frame);
     step_.reserve(joined_.channels(), joined_.rank());
-    copy_findings(held.step, step_);
-    if (held.step.status == Status::undetermined || !splitter_.start_from_support(joined_, frame, step_)) {
-      return separate_again(held);
+    copy_findings(first_, step_);
+    if (first_.status == Status::undetermined || !splitter_.start_from_support(joined_, frame, step_)) {
+      return separate_again(values);
     }
     splitter_.finish(joined_, frame, step_);
-    step_.status = held.step.status;
+    step_.status = first_.status;
     return step_;
   }
 
-  const Step<Scalar>& better_of_two(const Held& held) {
-    if (!changed_) return held.step;
+  const Step<Scalar>& better_of_two(const VectorView<Scalar>& frame) {
+    if (!changed_) return first_;
     const Vector<Scalar>& scale = tracker_->model().scale;
     const auto misfit = [&](const Step<Scalar>& step) {
-      Vector<Scalar> errors = (held.frame - step.low_rank).cwiseQuotient(scale);
+      Vector<Scalar> errors = (frame - step.low_rank).cwiseQuotient(scale);
       errors = errors.cwiseMax(-detail::largest_safe<Scalar>).cwiseMin(detail::largest_safe<Scalar>);
       for (const Index channel : step.missing) errors[channel] = 0;
       return detail::robust_scale<Scalar>(errors, detail::count(step.missing));
     };
     // The first answer also drew on the frames around it, so it stands unless the later model plainly fits better.
-    return misfit(separate_again(held)) < misfit(held.step) / 2 ? step_ : held.step;
+    return misfit(separate_again(frame)) < misfit(first_) / 2 ? step_ : first_;
   }
 
-  const Step<Scalar>& separate_again(const Held& held) {
-    step_ = tracker_->separate(held.frame);
-    step_.frame = held.step.frame;
-    step_.change_detected = held.step.change_detected;
-    step_.change_began = held.step.change_began;
-    step_.absorbed = held.step.absorbed;
+  const Step<Scalar>& separate_again(const VectorView<Scalar>& frame) {
+    step_ = tracker_->separate(frame);
+    step_.frame = first_.frame;
+    step_.change_detected = first_.change_detected;
+    step_.change_began = first_.change_began;
+    step_.absorbed = first_.absorbed;
     return step_;
   }
 
   TrackerType* tracker_;
   HoldBack<TrackerType> online_;
   SmootherOptions options_;
+  Store store_;
   std::deque<Held> held_;
   Held spare_;
+  Step<Scalar> first_;     // The online answer for the frame being released.
   Model<Scalar> settled_;  // P_{j-1}: the model when the last update ended.
   Model<Scalar> joined_;
   bool changed_ = false;  // The model has changed since the oldest held frame, or is changing.

@@ -59,6 +59,7 @@ class SupportFit {
 
  private:
   using Part = Eigen::Ref<Matrix<Scalar>>;
+  static constexpr Index few_channels = 64;
 
   bool solve(const Model<Scalar>& model, const VectorView<Scalar>& values, const IndexList& excluded,
              Step<Scalar>& step) {
@@ -68,6 +69,7 @@ class SupportFit {
         .template sum<Scalar>(step.coefficients, partial_sums_, [&](Index first, Index rows, Part part) {
           zeroed.segment(first, rows) = values.segment(first, rows);
           for (const Index channel : within(excluded, first, rows)) zeroed[channel] = 0;
+          if (model.channels() <= few_channels) return solver_.project(model.basis, zeroed.data(), part.data());
           Products<Scalar>::project_vector(rows_of(model.basis, first, rows), &zeroed[first], part.data());
         });
     solver_.solve(step.coefficients.data());

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include <reprocs/core/errors.hpp>
+#include <reprocs/core/finite.hpp>
 #include <reprocs/core/types.hpp>
 
 namespace reprocs::detail {
@@ -25,10 +27,11 @@ inline constexpr Scalar smallest_scale = static_cast<Scalar>(sizeof(Scalar) == 4
 inline constexpr double hidden_outliers_ratio = 1.3;
 inline constexpr double tight_cut = 2.5;
 
-/// How many standard deviations make an outlier.
+/// How many standard deviations make an outlier, by default and at this sensitivity.
+inline constexpr double usual_sigmas = 5;
 inline double sigmas_for(double sensitivity) {
   require_between("sensitivity", sensitivity, 0.01, 2.5);
-  return 5 / sensitivity;
+  return usual_sigmas / sensitivity;
 }
 
 /// The upper median. It reorders the range, which must not be empty.
@@ -69,11 +72,16 @@ template <class Scalar>
 double robust_scale(const VectorView<Scalar>& values, Index ignored = 0) {
   const Index size = values.size();
   const Scalar* const data = values.data();
-  const auto share_below = [&](double limit) {
-    Index below = 0;
-    in_runs(size,
-            [&, cut = static_cast<Scalar>(limit)](Index i) { below += static_cast<Index>(std::abs(data[i]) <= cut); });
-    return real(below - ignored) / real(size - ignored);
+  using Count = typename FloatBits<Scalar>::Word;
+  const auto shares_below = [&](double low_limit, double high_limit) {
+    Count below_low = 0;
+    Count below_high = 0;
+    in_runs(size, [&, low = static_cast<Scalar>(low_limit), high = static_cast<Scalar>(high_limit)](Index i) {
+      below_low += static_cast<Count>(std::abs(data[i]) <= low);
+      below_high += static_cast<Count>(std::abs(data[i]) <= high);
+    });
+    const auto share = [&](Count below) { return real(static_cast<Index>(below) - ignored) / real(size - ignored); };
+    return std::pair(share(below_low), share(below_high));
   };
   if (size <= ignored) return 0;
   constexpr double width = 1.2;
@@ -81,11 +89,10 @@ double robust_scale(const VectorView<Scalar>& values, Index ignored = 0) {
   double low = 0;
   double high = 2.4 * guess;  // No median is above twice the mean.
   for (int trial = 0; trial < 64 && high > width * low; ++trial) {
-    const double lower = share_below(guess / width);
-    const double upper = lower > 0.5 ? 1 : share_below(guess * width);
+    const auto [lower, upper] = shares_below(guess / width, guess * width);
     if (lower > 0.5) {
       high = guess / width;
-      if (low == 0 && trial == 2 && share_below(0) > 0.5) return 0;
+      if (low == 0 && trial == 2 && shares_below(0, 0).first > 0.5) return 0;
     } else if (upper <= 0.5) {
       low = guess * width;
     } else {
