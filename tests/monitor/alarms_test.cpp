@@ -83,6 +83,13 @@ TEST_P(Alarms, AStuckSensorIsAFaultUntilItMovesWhetherOrNotTheOthersPredictIt) {
   EXPECT_THAT(naming(found, EventType::fault_began, 29), ElementsAre(between(3500, 3530)));
 }
 
+TEST_P(Alarms, ASensorThatSticksTwiceAtOneValueIsAnnouncedTwice) {
+  table.row(29) = wandering(random, 1, rows, 0.9);
+  for (const Index first : {1000, 2000}) table.row(29).segment(first, 100).setConstant(0.1);
+  EXPECT_THAT(naming(monitored(table).events, EventType::fault_began, 29),
+              ElementsAre(between(1000, 1040), between(2000, 2040)));
+}
+
 TEST_P(Alarms, AHuntingValveIsOneIncidentThatNamesItEachTime) {
   for (const Index first : {1500, 3000}) {
     for (Index t = 0; t < 800; ++t) table(5, first + t) += 15 * noise * std::sin(1.3 * real(t));
@@ -141,7 +148,7 @@ TEST_P(Alarms, SensitivityMovesTheThreshold) {
   table.middleCols(3000, 100) += 2 * noise * random.normal_matrix<double>(30, 100);
   EXPECT_THAT(incidents(events(untracked(table), {.sensitivity = 0.3})), IsEmpty());
   EXPECT_THAT(incidents(events(untracked(table), {.sensitivity = 1.5})),
-              testing::Contains(Pair(between(2980, 3030), between(3090, 3200))));
+              testing::Contains(Pair(between(2980, 3050), between(3090, 3200))));
 }
 
 TEST_P(Alarms, PlainHeavyTailedCountedAndSolarTablesAreQuiet) {

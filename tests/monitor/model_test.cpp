@@ -57,6 +57,12 @@ TEST_P(SampleMoments, GapsAndResidualsFollowThePlainInverse) {
   const Covariance covariance = moments_of(rows);
   const Precision precision(covariance, 0.02);
   Matrix<double> ridged = correlation_of(covariance);
+  if (!covariance.correlation().dense()) {
+    const Matrix<double> strong = covariance.correlation().strong_factors(rows.cols());
+    EXPECT_LT(strong.cols(), Correlation::factors);
+    ridged = Small::outer(strong, strong);
+    ridged.diagonal().setOnes();
+  }
   ridged.diagonal().array() += 0.02;
   const Matrix<double> inverse = ridged.inverse();
   Values standard;

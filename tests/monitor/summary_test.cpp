@@ -58,6 +58,27 @@ TEST(TheSummary, NamesTheIncidentsAndTheWorstRowsAndChannels) {
   EXPECT_THAT(summarizer.summary().worst_channels, ElementsAre(FieldsAre(8, 10, _)));
 }
 
+TEST(TheSummary, AllowsForEventsThatComeSomeRowsLate) {
+  const auto after_a_late_end = [](bool restart) {
+    detail::Summarizer summarizer(2);
+    each_evidence(untracked(Table::Zero(2, 200)), [&](const detail::Evidence& row) {
+      summarizer.push(row, row.row == 30 ? 3 : row.row == 103 ? 50 : 1);
+      if (row.row == 20) {
+        summarizer.count({event_on(1, EventType::incident_began, 12, 10), event_on(1, EventType::fault_began, 12, 10)});
+      }
+      if (row.row == 104 && restart) summarizer.restart_at(105);
+      if (row.row == 108) {
+        summarizer.count(
+            {event_on(1, EventType::incident_ended, 100, 70), event_on(1, EventType::fault_ended, 100, 70)});
+      }
+    });
+    return summarizer.summary();
+  };
+  EXPECT_THAT(after_a_late_end(false).incidents, ElementsAre(FieldsAre(10, 70, 30, 3, _)));
+  EXPECT_THAT(after_a_late_end(true).incidents, testing::IsEmpty());
+  EXPECT_THAT(after_a_late_end(true).worst_channels, testing::IsEmpty());
+}
+
 TEST(TheSummary, KeepsTheWorstIncidentsOfALongStream) {
   detail::Summarizer summarizer(1);
   for (Index k = 0; k < 300; ++k) {

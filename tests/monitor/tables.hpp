@@ -117,7 +117,10 @@ template <class Visit>
 void each_evidence(const Tracked& input, Visit visit) {
   detail::Evidence row;
   for (Index t = 0; t < input.table.cols(); ++t) {
-    row.read<double>(input.table.col(t), detail::at(input.steps, t), input.channels());
+    Step<double> step = detail::at(input.steps, t);
+    detail::select(
+        input.channels(), [&](Index i) { return is_missing(input.table(i, t)); }, step.missing);
+    row.read<double>(input.table.col(t), step, input.channels());
     row.row = t;
     visit(row);
   }

@@ -137,9 +137,10 @@ inline Fields filler_from(const Fields& old) {
 
 inline Fields offline_filler_from(const Fields& old, Index channels) {
   constexpr std::uint8_t inlier = 0;
-  const auto rows = old.get<std::vector<Fields>>("rows");
+  auto rows = old.get<std::vector<Fields>>("rows");
   std::vector<std::vector<double>> readings(static_cast<std::size_t>(channels));
-  for (const Fields& row : rows) {
+  for (Fields& row : rows) {
+    row.set("has_fit", row.get<double>("optimism") > 0);
     const auto values = row.get<Vector<double>>("values");
     const auto entries = row.get<Vector<std::uint8_t>>("entries");
     expect_state(values.size() == channels && entries.size() == channels, "a held row");

@@ -12,7 +12,7 @@ enum class EventType : std::uint8_t {
   outlier,          ///< A spike.
   fault_began,      ///< Channels have been wrong for several rows running.
   fault_ended,      ///< They agree with the others again.
-  new_normal,       ///< The tracker has accepted their new behaviour, which ends the fault too.
+  new_normal,       ///< The fault has outlasted the patience, and is learned. This ends it.
   subspace_change,  ///< The whole system has changed.
   incident_began,   ///< The score has risen above its threshold.
   incident_ended,   ///< It has stayed below it again.

@@ -22,8 +22,7 @@ struct Evidence {
   Vector<std::uint8_t> entries;  ///< One `Entry` per channel.
   IndexList missing;             ///< The same as lists. They are not saved.
   IndexList outliers;
-  /// How much larger the fit's errors would be on entries that it had not seen; 0 if there is no fit.
-  double optimism = 0;
+  bool has_fit = false;  ///< The tracker had more inliers than directions.
 
   Index row = 0;        ///< Its number in this recording.
   bool frozen = false;  ///< Nothing may be learned from it.
@@ -31,7 +30,6 @@ struct Evidence {
   Index rank = 0;
   bool changed = false;  ///< The tracker has detected a change at this row.
   Index change_began = 0;
-  IndexList absorbed;  ///< Step::absorbed.
 
   [[nodiscard]] bool observed(Index channel) const { return entries[channel] != Entry::missing; }
   [[nodiscard]] bool flagged(Index channel) const { return entries[channel] == Entry::outlier; }
@@ -43,8 +41,7 @@ struct Evidence {
   void read(const VectorView<Scalar>& frame, const Step<Scalar>& step, Index channels) {
     require_channels(frame.size(), channels);
     require_channels(step.low_rank.size(), channels, "step");
-    if (!lists_channels(step.support, channels) || !lists_channels(step.missing, channels) ||
-        !lists_channels(step.absorbed, channels)) {
+    if (!lists_channels(step.support, channels) || !lists_channels(step.missing, channels)) {
       throw InvalidInput(text("the step's channel lists must ascend and stay below ", channels));
     }
     values = frame.template cast<double>();
@@ -53,16 +50,15 @@ struct Evidence {
     for (const Index channel : step.support) entries[channel] = Entry::outlier;
     missing = step.missing;
     for (const Index channel : step.missing) mark_gap(channel);
-    if (!all_finite(values.data(), channels)) mark_other_gaps(step.frame);
     outliers = step.support;
-    std::erase_if(outliers, [this](Index channel) { return !observed(channel); });
+    if (!missing.empty()) std::erase_if(outliers, [this](Index channel) { return !observed(channel); });
     row = step.frame;
     status = step.status;
     rank = step.coefficients.size();
     changed = step.change_detected;
     change_began = step.change_began;
-    absorbed = step.absorbed;
-    optimism = optimism_of(status, rank, (entries.array() == Entry::inlier).count());
+    has_fit = status != Status::warming_up && status != Status::undetermined &&
+              channels - count(missing) - count(outliers) > rank;
   }
 
   [[nodiscard]] bool has_size(Index channels) const {
@@ -74,7 +70,7 @@ struct Evidence {
     archive("values", values);
     archive("fit", fit);
     archive("entries", entries);
-    archive("optimism", optimism);
+    archive("has_fit", has_fit);
     archive("row", row);
     archive("status", status);
   }
@@ -83,21 +79,6 @@ struct Evidence {
   void mark_gap(Index channel) {
     entries[channel] = Entry::missing;
     values[channel] = 0;
-  }
-
-  void mark_other_gaps(FrameIndex frame) {
-    missing.clear();
-    for (Index channel = 0; channel < values.size(); ++channel) {
-      if (is_missing(values[channel])) mark_gap(channel);
-      if (!observed(channel)) missing.push_back(channel);
-      if (!is_finite(values[channel])) refuse_infinity(channel, frame);
-    }
-  }
-
-  /// A residual shrinks by its leverage, which averages rank / inliers. Doubling that allows for uneven channels.
-  static double optimism_of(Status status, Index rank, Index inliers) {
-    if (status == Status::warming_up || status == Status::undetermined || inliers <= rank) return 0;
-    return 1 / std::max(1 - 2 * real(rank) / real(inliers), 0.1);
   }
 };
 

@@ -31,12 +31,18 @@ class IncidentLog {
   void end(const Event& event) {
     if (!open_) return;
     open_->ended = event.began;
+    if (open_->peak_row > event.row) {  // The event was held for some rows, and one of them scored higher.
+      open_->peak_row = earlier_peak_.row;
+      open_->peak = earlier_peak_.score;
+    }
     open_->peak = std::max(open_->peak, event.score);
     if (!event.channels.empty()) open_->channels = event.channels;
     ended_.push_back(*std::exchange(open_, std::nullopt));
     const auto lower = [](const Incident& left, const Incident& right) { return left.peak < right.peak; };
     if (ended_.size() > most_incidents) ended_.erase(std::min_element(ended_.begin(), ended_.end(), lower));
   }
+
+  void drop_open() { open_.reset(); }
 
   /// An open incident stays.
   void forget_the_past() {
@@ -59,6 +65,7 @@ class IncidentLog {
     archive("open", open_);
     archive("peaks", peaks_);
     archive("peak", peak_);
+    archive("earlier_peak", earlier_peak_);
     archive("last_high", last_high_);
     archive.expect(is_count(last_high_), "the score's peaks");
   }
@@ -71,6 +78,7 @@ class IncidentLog {
 
   void raise_peak(const ScoredRow& scored) {
     if (!open_ || scored.score <= open_->peak) return;
+    if (scored.row - open_->peak_row > pause) earlier_peak_ = {open_->peak_row, open_->peak};
     open_->peak = scored.score;
     open_->peak_row = scored.row;
   }
@@ -86,7 +94,8 @@ class IncidentLog {
   std::vector<Incident> ended_;
   std::optional<Incident> open_;
   std::vector<ScoredRow> peaks_;
-  ScoredRow peak_;  // The one in progress.
+  ScoredRow peak_;          // The one in progress.
+  ScoredRow earlier_peak_;  // The open incident's, before its present one.
   Index last_high_ = 0;
 };
 

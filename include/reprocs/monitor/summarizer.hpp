@@ -9,6 +9,7 @@
 #include <reprocs/monitor/event.hpp>
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/incident_log.hpp>
+#include <reprocs/monitor/model/loops.hpp>
 #include <reprocs/monitor/summary.hpp>
 
 namespace reprocs::detail {
@@ -53,14 +54,16 @@ class ExplainedVariance {
 
   [[nodiscard]] Index channels() const { return inliers_.size(); }
 
-  /// Welford's update, in the channels that are inliers.
-  void add(const Evidence& row) {
-    counted_ = (row.entries.array() == Entry::inlier).cast<double>();
-    deviation_ = counted_ * (row.values - mean_);
-    inliers_ += counted_;
-    mean_ += deviation_ / inliers_.max(1.0);
-    variation_ += deviation_ * (row.values - mean_);
-    misfit_ += (counted_ * (row.values - row.fit)).square();
+  /// Welford's update, in the channels that are inliers. The row stands for this many `rows`.
+  void add(const Evidence& row, double rows) {
+    weights_ = rows * (row.entries.array() == Entry::inlier).cast<double>();
+    in_parts(channels(), [&](const auto& part) {
+      const auto deviation = (part(weights_) * (part(row.values) - part(mean_))).eval();
+      part(inliers_) += part(weights_);
+      part(mean_) += deviation / part(inliers_).max(1.0);
+      part(variation_) += deviation * (part(row.values) - part(mean_));
+      part(misfit_) += (part(weights_) * (part(row.values) - part(row.fit))).square() / rows;
+    });
   }
 
   /// The mean over the channels that vary.
@@ -85,8 +88,7 @@ class ExplainedVariance {
   Values variation_;  // Sums of squares: about the mean, and about the fit.
   Values misfit_;
 
-  Values counted_;  // Scratch, from here on.
-  Values deviation_;
+  Values weights_;  // Scratch.
 };
 
 /// Keeps what a closing summary needs, in memory that does not grow with the rows.
@@ -101,15 +103,16 @@ class Summarizer {
     if (row.row < first_row_) return;
     ++rows_;
     next_row_ = row.row + 1;
-    gaps_ += (row.entries.array() == Entry::missing).count();
+    gaps_ += detail::count(row.missing);
     rank_ = row.rank;
-    if (row.optimism > 0) explained_.add(row);
+    const double share = explained_sampling.share(real(rows_));
+    if (row.has_fit && sampled(row.row, share)) explained_.add(row, 1 / share);
     incidents_.add_score(row.row, score);
   }
 
   void count(const std::vector<Event>& events) {
     for (const Event& event : events) {
-      if (event.row >= first_row_) add(event);
+      event.row >= first_row_ ? add(event) : close(event);
     }
   }
 
@@ -159,6 +162,7 @@ class Summarizer {
   }
 
  private:
+  static constexpr Sampling explained_sampling{64, 1.0 / 16};
   static constexpr std::size_t most_channels = 10;
   static constexpr std::size_t most_changes = 100;
 
@@ -178,6 +182,13 @@ class Summarizer {
     } else {
       for (const Reading& each : event.channels) at(alerts_, each.channel).add(event, each.sigmas);
     }
+  }
+
+  /// An event that was still held when the summary restarted counts for nothing, but may end what was open then.
+  void close(const Event& event) {
+    if (event.type == EventType::incident_ended) incidents_.drop_open();
+    if (event.type != EventType::fault_ended && event.type != EventType::new_normal) return;
+    for (const Reading& each : event.channels) at(alerts_, each.channel).faulty_since = -1;
   }
 
   [[nodiscard]] std::vector<ChannelRecord> worst_channels() const {

@@ -22,7 +22,7 @@ struct Fault {
   Index began = 0;
   Index calm_since = 0;
   double bad_rows = 0;   ///< Less twice the good ones, until it is announced.
-  double calm_rows = 0;  ///< Running.
+  double calm_rows = 0;  ///< In a row.
   double age = 0;        ///< In rows that could have been learned.
   double last_sigmas = 0;
   double swing = 0;        ///< The smoothed change of its residual from row to row, in sigmas.
@@ -87,7 +87,7 @@ class Faults {
       }
       if (ageing && ++fault.age >= patience_ && fault.announced) fault.accepted = true;
     }
-    // Among very many channels some suspect ripens at every row, and they are cheaper to try together.
+    // In a wide table some suspect has enough bad rows at every row, so they are isolated in batches.
     if (!ripe_.empty() && (channels() <= Correlation::widest_dense || now.row.row % lasting == 0)) confirm(now, events);
     std::erase_if(faults_, [](const Fault& fault) { return fault.suspected() && fault.bad_rows <= 0; });
   }

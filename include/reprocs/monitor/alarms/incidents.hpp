@@ -30,16 +30,16 @@ class Blame {
   /// A reading is shown beside the prediction that it is furthest from: the other channels', or its own last value's.
   void add(const Judgement& now, const Views& views) {
     total_ += now.residuals.sigmas().square() + views.shift_sigmas().square() + views.innovation_sigmas().square();
-    for (Index i = 0; i < channels(); ++i) {
+    const auto worse = views.innovation_sigmas().abs().max(now.residuals.sigmas().abs()) - sigmas_;
+    for_each_above(worse, 0, [&](Index i) {
       const double jump = std::abs(views.innovation_sigmas()[i]);
       const double residual = std::abs(now.residuals.sigmas()[i]);
-      if (std::max(jump, residual) <= sigmas_[i]) continue;
       const bool jumped = jump > residual && !now.row.flagged(i);
-      const Reading reading = jumped ? now.beside(i, now.standard.values[i] - views.innovations()[i]) : now.reading(i);
+      const Reading reading = jumped ? now.beside(i, now.standard.values[i] - views.innovation(i)) : now.reading(i);
       sigmas_[i] = std::min(std::max(jump, residual), most_sigmas);
       values_[i] = reading.value;
       expected_[i] = reading.expected;
-    }
+    });
   }
 
   [[nodiscard]] std::vector<Reading> culprits() const {

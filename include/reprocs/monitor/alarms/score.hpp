@@ -22,7 +22,7 @@ class Score {
   explicit Score(double sensitivity) : sensitivity_(sensitivity) {}
 
   /// Smoothed over the last few rows.
-  [[nodiscard]] double value() const { return std::max(std::exp(log_value_), spike_); }
+  [[nodiscard]] double value() const { return value_; }
   [[nodiscard]] double threshold() const { return std::exp(margin() / sensitivity_); }
   /// The logarithm of the score over its threshold, had the last row's distances not been smoothed.
   [[nodiscard]] double excess() const { return own_excess() + lasting_; }
@@ -34,9 +34,12 @@ class Score {
     // The mean of a few channels is noisy, so it is drawn toward the ordinary.
     const Eigen::Array3d ratios = 1 + distances.coverage.sqrt() * ((distances.sizes + quiet) / usual_ - 1);
     smoothed_ += smoothing * (ratios - smoothed_);
-    logs_ = smoothed_.log();
+    Eigen::Array<double, 8, 1> both;  // One vector's logarithms cost what a scalar's does.
+    both << smoothed_, ratios, 1, 1;
+    both = both.log();
+    logs_ = both.head<3>();
     double recent = (weights * logs_).sum();
-    log_latest_ = (weights * ratios.log()).sum();
+    log_latest_ = (weights * both.segment<3>(3)).sum();
     if (standouts.swing > harmless_swing) {
       const double least = swing_power * std::log(standouts.swing / harmless_swing);
       recent = std::max(recent, least);
@@ -44,12 +47,13 @@ class Score {
     }
     lasting_ += lasting_smoothing * (std::min(recent, most_lasting) - lasting_);
     log_value_ = recent + lasting_;
-    spike_ = std::sqrt(standouts.jump / harmless_jump);
+    value_ = std::max(std::exp(log_value_), standouts.jump > 0 ? std::cbrt(standouts.jump / harmless_jump) : 0);
   }
 
   /// Learns from the row last read.
   void learn(double rate) {
-    usual_ *= (rate * logs_.max(-usual_clip).min(usual_clip)).exp();
+    const Eigen::Array3d step = rate * logs_.max(-usual_clip).min(usual_clip);
+    usual_ *= (2 + step) / (2 - step);  // Nearly its exponential.
     reach_squared_ += rate * (2 * square(std::clamp(log_value_, 0.0, reach_clip * margin())) - reach_squared_);
   }
 
@@ -81,7 +85,7 @@ class Score {
   static constexpr double most_lasting = 1;
 
   // Each of the standouts sets a floor under the score, which is 1 at these sizes.
-  static constexpr double harmless_jump = 12;
+  static constexpr double harmless_jump = 5;
   static constexpr double harmless_swing = 3;
   static constexpr double swing_power = 0.7;
 
@@ -103,7 +107,7 @@ class Score {
   Eigen::Array3d logs_ = Eigen::Array3d::Zero();  // Of the last row, from here on.
   double log_value_ = 0;
   double log_latest_ = 0;
-  double spike_ = 0;
+  double value_ = 1;
 };
 
 }  // namespace reprocs::detail

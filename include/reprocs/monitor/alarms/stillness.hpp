@@ -1,8 +1,12 @@
 #pragma once
 
+#include <limits>
+#include <utility>
+#include <vector>
+
 #include <reprocs/core/types.hpp>
 #include <reprocs/monitor/evidence.hpp>
-#include <reprocs/monitor/model/sparse_scan.hpp>
+#include <reprocs/monitor/model/loops.hpp>
 
 namespace reprocs::detail {
 
@@ -11,7 +15,12 @@ class Stillness {
  public:
   Stillness() = default;
   explicit Stillness(Index channels)
-      : last_(Values::Zero(channels)), repeats_(last_), since_(last_), moves_(last_), longest_(last_), rest_(last_) {}
+      : last_(Values::Zero(channels)),
+        repeats_(last_),
+        since_(last_),
+        moves_(last_),
+        longest_(last_),
+        rest_(Values::Constant(channels, none)) {}
 
   [[nodiscard]] Index channels() const { return last_.size(); }
   /// The first row that repeated the channel's reading.
@@ -20,36 +29,39 @@ class Stillness {
   /// A channel may stay for any time at the value of its longest rest, as an inverter does at 0 all night.
   [[nodiscard]] bool stuck(Index channel) const {
     return repeats_[channel] >= least_repeats + longer * longest_[channel] && moves_[channel] >= least_moves &&
-           (longest_[channel] == 0 || last_[channel] != rest_[channel]);
+           last_[channel] != rest_[channel];
   }
 
   /// Of the row last pushed.
   [[nodiscard]] const IndexList& stuck_channels() const { return stuck_; }
 
   void push(const Evidence& row) {
+    // A gap, which reads 0, passes for a repeat, and is then taken back.
+    before_gaps_.clear();
+    for (const Index i : row.missing) before_gaps_.push_back(std::exchange(last_[i], 0));
     moved_.resize(channels());
     in_runs(channels(), [&](Index i) { moved_[i] = row.values[i] != last_[i] ? 1 : 0; });
-    for (const Index i : row.missing) moved_[i] = 0;
-    if (!row.frozen) {
-      for_each_above(moved_ * repeats_ - longest_, 0, [this](Index i) { set_record(i); });
-      moves_ += moved_;
+    if (!row.frozen) for_each_above(moved_ * repeats_ - longest_, 0, [this](Index i) { set_record(i); });
+    in_parts(channels(), [&, counted = row.frozen ? 0.0 : 1.0, number = real(row.row)](const auto& part) {
+      part(moves_) += counted * part(moved_);
+      part(since_) = part(since_).max(number * (1 - part(repeats_)));
+      part(repeats_) = (1 - part(moved_)) * (part(repeats_) + 1);
+      part(last_) = part(row.values);
+    });
+    for (Index k = 0; k < count(row.missing); ++k) {
+      --repeats_[at(row.missing, k)];
+      last_[at(row.missing, k)] = at(before_gaps_, k);
     }
-    const double number = real(row.row);
-    in_runs(channels(), [&](Index i) { since_[i] = repeats_[i] > 0 ? since_[i] : number; });
-    repeats_ = (1 - moved_) * (repeats_ + 1);
-    values_ = row.values;
-    for (const Index i : row.missing) {
-      --repeats_[i];
-      values_[i] = last_[i];
-    }
-    last_.swap(values_);
     stuck_.clear();
-    for_each_above(repeats_ - longer * longest_, least_repeats - 1, [this](Index i) {
+    for_each_above((repeats_ - longer * longest_).min(moves_), least_repeats - 1, [this](Index i) {
       if (stuck(i)) stuck_.push_back(i);
     });
   }
 
-  void start_over() { repeats_.setZero(); }
+  void start_over() {
+    repeats_.setZero();
+    since_.setZero();
+  }
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -66,14 +78,19 @@ class Stillness {
   }
 
  private:
+  static constexpr double none = std::numeric_limits<double>::max();
   static constexpr double least_repeats = 16;
   static constexpr double longer = 8;        // Than the longest rest so far.
   static constexpr double least_moves = 64;  // Until then, too little is known of how the channel rests.
 
   /// A rest that was announced as a fault raises the record by only a step, so that the next one is announced too.
   void set_record(Index channel) {
-    longest_[channel] = stuck(channel) ? 2 * longest_[channel] + 1 : repeats_[channel];
-    rest_[channel] = last_[channel];
+    if (stuck(channel)) {
+      longest_[channel] = 2 * longest_[channel] + 1;
+    } else {
+      longest_[channel] = repeats_[channel];
+      rest_[channel] = last_[channel];
+    }
   }
 
   Values last_;
@@ -84,7 +101,7 @@ class Stillness {
   Values rest_;     // The value then.
 
   Values moved_;  // Scratch, from here on.
-  Values values_;
+  std::vector<double> before_gaps_;
   IndexList stuck_;
 };
 

@@ -51,7 +51,7 @@ class Views {
 
   [[nodiscard]] Index channels() const { return dynamics_.shift_variance.size(); }
   /// Of the row last read, in standard deviations and in their own; 0 at gaps.
-  [[nodiscard]] const Values& innovations() const { return innovations_; }
+  [[nodiscard]] double innovation(Index i) const { return innovation_sigmas_[i] / inverse_innovation_scale_[i]; }
   [[nodiscard]] const Values& innovation_sigmas() const { return innovation_sigmas_; }
   [[nodiscard]] const Values& shift_sigmas() const { return shift_sigmas_; }
 
@@ -72,12 +72,18 @@ class Views {
   void learn(const StandardRow& row, double rate) {
     // One wild reading bends every channel's residual, so such a row counts for little.
     const double shift_rate = rate * square(wild_level / std::max(level_, wild_level));
-    learned_.shift_variance += shift_rate * row.judged * (shift_.square() - learned_.shift_variance);
-    const auto follow = [&](Values& mean, const auto& sample) { mean += rate * paired_ * (sample - mean); };
-    follow(learned_.innovation_variance, innovations_.square().min(square(clip)));
-    lagged_ = lagged_.min(clip).max(-clip);
-    follow(learned_.lag_product, lagged_ * row.values.min(clip).max(-clip));
-    follow(learned_.lag_square, lagged_.square());
+    in_parts(channels(), [&](const auto& part) {
+      const auto follow = [&](Values& mean, const auto& sample) {
+        part(mean) += rate * part(paired_) * (sample - part(mean));
+      };
+      const auto lagged = part(lagged_).min(clip).max(-clip).eval();
+      part(learned_.shift_variance) +=
+          shift_rate * part(row.judged) * (part(shift_).square() - part(learned_.shift_variance));
+      follow(learned_.innovation_variance,
+             (part(row.values) - part(slope_) * part(lagged_)).square().min(square(clip)));
+      follow(learned_.lag_product, lagged * part(row.values).min(clip).max(-clip));
+      follow(learned_.lag_square, lagged.square());
+    });
   }
 
   /// Judges by what has been learned from now on.
@@ -128,6 +134,7 @@ class Views {
   static constexpr double most_growth = 10;
 
   void derive() {
+    for (Values* scratch : {&shift_sigmas_, &paired_, &innovation_sigmas_}) scratch->resize(channels());
     shift_scale_ = (dynamics_.shift_variance + least_shift_variance).sqrt();
     inverse_shift_scale_ = shift_scale_.inverse();
     inverse_innovation_scale_ = (dynamics_.innovation_variance + least_innovation_variance).sqrt().inverse();
@@ -136,21 +143,24 @@ class Views {
   }
 
   void read_shift(const StandardRow& row) {
-    shift_ += shift_smoothing * (row.residuals - shift_);
-    // Unbounded, the average would go on showing a spike or a fault long after it had gone.
-    const auto bound = row.residuals.abs() + shift_slack * shift_scale_;
-    shift_ = shift_.min(bound).max(-bound);
-    shift_sigmas_ = row.judged * shift_ * inverse_shift_scale_;
+    in_parts(channels(), [&](const auto& part) {
+      // Unbounded, the average would go on showing a spike or a fault long after it had gone.
+      const auto bound = (part(row.residuals).abs() + shift_slack * part(shift_scale_)).eval();
+      part(shift_) = (part(shift_) + shift_smoothing * (part(row.residuals) - part(shift_))).min(bound).max(-bound);
+      part(shift_sigmas_) = part(row.judged) * part(shift_) * part(inverse_shift_scale_);
+    });
   }
 
   /// Each channel is regressed on its own last value.
   void read_innovation(const Evidence& raw, const StandardRow& row, const LevelModel& level) {
-    paired_ = row.judged * last_judged_;
     level.standardize(last_raw_, lagged_);
-    innovations_ = paired_ * (row.values - slope_ * lagged_);
-    innovation_sigmas_ = innovations_ * inverse_innovation_scale_;
-    last_raw_ = raw.values;
-    last_judged_ = row.judged;
+    in_parts(channels(), [&](const auto& part) {
+      part(paired_) = part(row.judged) * part(last_judged_);
+      part(innovation_sigmas_) =
+          part(paired_) * (part(row.values) - part(slope_) * part(lagged_)) * part(inverse_innovation_scale_);
+      part(last_raw_) = part(raw.values);
+      part(last_judged_) = part(row.judged);
+    });
     if (raw.corrupt()) last_judged_.setZero();
   }
 
@@ -169,7 +179,6 @@ class Views {
   Values shift_sigmas_;
   Values paired_;  // 1 where this row and the last are both judged.
   Values lagged_;
-  Values innovations_;
   Values innovation_sigmas_;
 };
 

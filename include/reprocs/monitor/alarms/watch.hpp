@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
 #include <limits>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include <reprocs/core/random.hpp>
 #include <reprocs/core/types.hpp>
 #include <reprocs/monitor/alarms/event_queue.hpp>
 #include <reprocs/monitor/alarms/faults.hpp>
@@ -98,6 +96,9 @@ class Watch {
   /// A channel whose shift is past this many sigmas may be drifting, and the level would follow it. The shift's own
   /// scale goes on learning, so a channel that merely wanders is soon let back in.
   static constexpr double drifting_shift = 2.65;
+  static constexpr Sampling dense_sampling{4000, 0.25};
+  static constexpr Sampling wide_sampling{100, 0.125};
+  static constexpr Sampling misfit_sampling{100, 0.125};
   static constexpr double lag_share = 0.1;
   static constexpr double longest_lag = 64;
   /// While the score stays high past the patience, the past fades by this many e-folds in each further patience.
@@ -112,12 +113,11 @@ class Watch {
     return 1 / (2 + std::min(experience_, training_rows) / 3 + std::max(experience_ - training_rows, 0.0));
   }
 
-  /// Learning is most of a wide table's cost, and its few factors need fewer rows than a whole covariance. The rows are
-  /// drawn at random, as a stride could fall in with a season.
+  /// Learning is most of a row's cost, and each further row adds less. A wide table's few factors need fewer rows than
+  /// a whole covariance.
   [[nodiscard]] double sampled_share() const {
-    constexpr double least_share = 0.25;
-    if (channels() <= Correlation::widest_dense) return 1;
-    return std::clamp(training_rows / (experience_ + 1), least_share, 1.0);
+    const Sampling sampling = level().correlation().dense() ? dense_sampling : wide_sampling;
+    return sampling.share(experience_);
   }
 
   void judge(const Judgement& now) {
@@ -135,7 +135,7 @@ class Watch {
     }
   }
 
-  /// A mode of the plant may never last for the patience at one time, and shows in how many rows have been undone.
+  /// A mode that recurs may never outlast the patience, so the rows of discarded incidents count too.
   [[nodiscard]] bool out_of_patience() const {
     return trial_rows_ >= patience_ || (!brief() && undone_ >= std::min(2 * patience_, experience_ / 2));
   }
@@ -159,7 +159,7 @@ class Watch {
       undone_ *= 1 - 1 / (undone_memory * patience_);
     }
     const double share = sampled_share();
-    if (Random(static_cast<std::uint64_t>(row.row)).uniform() < share) learn_channels(row, judged, 1 / share);
+    if (sampled(row.row, share)) learn_channels(row, judged, 1 / share);
     if (!level_.on_trial()) adopt_when_due();
     if (!judged || !incidents_.open()) return;
     if (!level_.on_trial()) return fade();
@@ -202,7 +202,7 @@ class Watch {
   /// The row stands for this many `rows`.
   void learn_channels(const Evidence& row, bool judged, double rows) {
     sort_channels(row, judged);
-    misfits_.learn(row, faulty_);
+    if (sampled(row.row, misfit_sampling.share(experience_))) misfits_.learn(row, faulty_);
     if (judged && !level_.on_trial()) residuals_.learn(standard_, distrusted_, rows * learning_rate());
     if (judged) views_.learn(standard_, rows * learning_rate());
     level_.learn(row, standard_, distrusted_, rows);
@@ -210,8 +210,7 @@ class Watch {
 
   /// Rows are judged by a slightly older past, or a rise that comes gradually would become ordinary on its way up.
   void adopt_when_due() {
-    const bool rising = !incidents_.open() && score_.value() > score_.threshold();
-    if (++lag_ < std::min(lag_share * experience_, longest_lag) || (rising && experience_ >= training_rows)) return;
+    if (++lag_ < std::min(lag_share * experience_, longest_lag)) return;
     level_.adopt();
     views_.adopt();
     lag_ = 0;

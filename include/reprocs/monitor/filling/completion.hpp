@@ -71,7 +71,7 @@ class Completion {
 inline Values lacking_variances(const Precision& model, const Values& variances, const IndexList& gaps) {
   Values lacking(count(gaps));
   for (Index j = 0; j < count(gaps); ++j) {
-    lacking[j] = std::max(variances[at(gaps, j)] - model.ridge(), 0.0) * square(model.spread()[at(gaps, j)]);
+    lacking[j] = model.without_ridge(at(gaps, j), variances[at(gaps, j)]);
   }
   return lacking;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -45,7 +46,8 @@ class GapRegression {
     const Cell& cell = at(cells_, position(view, channel, row, trace));
     const double base = view == View::blind ? trace.last() : clues.estimate;
     const double move = base - trace.last() + cell.weights.cast<double>().dot(terms(view, clues, trace, base));
-    return {trace.last() + cell.trust * move, unit(view, clues) * std::sqrt(cell.mean_square())};
+    return {trace.last() + cell.trust[trace.resting() ? 1 : 0] * move,
+            unit(view, clues) * std::sqrt(cell.mean_square())};
   }
 
   /// One step of reweighted least squares toward Huber's loss.
@@ -63,7 +65,7 @@ class GapRegression {
     const Terms weighted = static_cast<float>(weight / doubt) * sample;
     for (Index j = 0; j < size; ++j) cell.gram.col(j) += sample[j] * weighted;
     const double move = sample[0] + correction;
-    cell.moves += weight / doubt * move * Eigen::Array2d(sample[0] + sample[target], move);
+    cell.moves.col(trace.resting() ? 1 : 0) += weight / doubt * move * Eigen::Array2d(sample[0] + sample[target], move);
     const double counted = std::min(miss, farthest * cell.usual_miss);
     cell.misses += weight * Eigen::Array3d(1, counted, square(counted));
   }
@@ -79,19 +81,22 @@ class GapRegression {
         samples += cell.misses[0];
       }
       if (samples < 2 * size) continue;
-      pool *= static_cast<float>(std::min(pooled_samples / samples, 1.0));
+      pool *= static_cast<float>(std::min(50 / samples, 1.0));
       for (Cell& cell : cells) cell.solve(pool, kept);
     }
   }
 
-  /// Shortens each predicted move from the last value as far as later readings have belied such moves. Over a long gap
+  /// Shrinks each predicted move from the last value by the held-out slope of true moves on predicted. Over a long gap
   /// in a random walk, the regression sees patterns that are chance.
   void discount_overfit() {
     // The share of the predicted moves that came true is itself noisy, so it is rounded off at both ends.
     constexpr double none = 0.3;
     constexpr double all = 0.9;
     for (Cell& cell : cells_) {
-      if (cell.moves[1] > 0) cell.trust = std::clamp((cell.moves[0] / cell.moves[1] - none) / (all - none), 0.0, 1.0);
+      for (const Index k : {0, 1}) {
+        if (!(cell.moves(1, k) > 0)) continue;
+        cell.trust[k] = std::clamp((cell.moves(0, k) / cell.moves(1, k) - none) / (all - none), 0.0, 1.0);
+      }
     }
   }
 
@@ -104,6 +109,7 @@ class GapRegression {
   static constexpr double pooled_samples = 50;  // What the average of all channels counts for.
   static constexpr int size = 16;
   static constexpr int target = size - 1;
+  static constexpr std::array<Index, 4> season_terms{2, 3, 6, 7};
   using Terms = Eigen::Matrix<float, size, 1>;
   using Gram = Eigen::Matrix<float, size, size, Eigen::ColMajor>;
 
@@ -113,8 +119,9 @@ class GapRegression {
     Eigen::Array3d misses = Eigen::Array3d::Zero();  ///< Their count, their sum and the sum of their squares.
     double usual_miss = 1;                           ///< Their mean at the last refit.
     /// The sums that regress the true move from the last value on the predicted one, and the share of it that is made.
-    Eigen::Array2d moves = Eigen::Array2d::Zero();
-    double trust = 1;
+    /// The second of each is for a channel that was resting, which may well stay so.
+    Eigen::Array<double, 2, 2, Eigen::ColMajor> moves = decltype(moves)::Zero();
+    Eigen::Array2d trust = Eigen::Array2d::Ones();
 
     /// Before any training, a miss is taken to be one unit.
     static constexpr double prior_samples = 4;
@@ -125,9 +132,11 @@ class GapRegression {
       // Neighbouring samples say much the same, so a young regression is shrunk far more than their number suggests.
       constexpr double shrinking_samples = 1;
       constexpr double least_shrinking = 1e-3;  // Far above rounding.
+      constexpr double season_shrinking = 8;    // More, since a season whose phase keeps slipping is mostly noise.
       constexpr float ridge = 0.1F;             // For a term that is always 0.
       const double shrinking = least_shrinking + shrinking_samples / (misses[0] + pooled_samples);
       Gram system = gram + prior;
+      for (const Index k : season_terms) system(k, k) *= static_cast<float>(1 + season_shrinking * shrinking);
       system.diagonal().array() = system.diagonal().array() * static_cast<float>(1 + shrinking) + ridge;
       // Gauss-Jordan elimination on whole columns, which at this size is several times as fast as a factorisation.
       for (Index k = 0; k < target; ++k) {
@@ -161,9 +170,12 @@ class GapRegression {
     const bool blind = view == View::blind;
     const double base = blind ? trace.last() : clues.estimate;
     const Eigen::Array4d now(base, 0, clues.season_residual, clues.season);
-    const Eigen::Array4d known = blind ? Eigen::Array4d(1, 0, 0, 1) : Eigen::Array4d(1, 1, 1, 1);
     Eigen::Matrix<double, size, 1> result;
-    for (Index k = 0; k < 3; ++k) result.segment<4>(4 * k) = known * (now - trace.averages.col(k));
+    for (Index k = 0; k < 3; ++k) result.segment<4>(4 * k) = now - trace.averages.col(k);
+    // Terms that say little give way: the season's residuals in a blind view, and else the season's long averages.
+    if (blind) result[2] = result[6] = 0;
+    result[10] = trace.slope;
+    if (!blind) result[11] = std::abs(clues.mean - base);
     result.tail<4>() << clues.mean - base, blind ? clues.season : clues.second_estimate - base, unit(view, clues),
         value - base;
     return result;

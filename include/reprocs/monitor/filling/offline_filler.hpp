@@ -78,8 +78,7 @@ class OfflineFiller {
   template <class Sink>
   void release(Index end, const Covariance& level, const Sink& sink) {
     if (end <= released_) return;
-    constexpr double ridge = 0.01;
-    const Precision memory(level, ridge);
+    const Precision memory(level, Precision::usual_ridge);
     std::optional<WindowFiller> filler;
     const auto is_settled = [&memory](const Evidence& row) { return settled(row, memory); };
     if (!std::all_of(rows_.begin() + released_, rows_.begin() + end, is_settled))

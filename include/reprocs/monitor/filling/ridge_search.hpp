@@ -39,7 +39,7 @@ class RidgeSearch {
 
   /// Changes the logarithm of the ridge by at most `stride`.
   void step(const Precision& model, double stride) {
-    // Completed gaps echo the readings that they were made from, which flatters a weak ridge by about this slope.
+    // Completed gaps leak the readings, which biases the slope toward a small ridge by about this.
     constexpr double flattery = 0.01;
     constexpr double least = 1e-6;
     constexpr double most = 10;

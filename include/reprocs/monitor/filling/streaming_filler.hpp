@@ -16,6 +16,7 @@
 #include <reprocs/monitor/filling/trace.hpp>
 #include <reprocs/monitor/filling/tracker_fit.hpp>
 #include <reprocs/monitor/model/covariance.hpp>
+#include <reprocs/monitor/model/loops.hpp>
 #include <reprocs/monitor/model/precision.hpp>
 #include <reprocs/monitor/options.hpp>
 
@@ -41,7 +42,7 @@ class StreamingFiller {
   /// Writes `estimates` and `errors` at the row's gaps and outliers. `level` must not have learned the row yet.
   void push(const Evidence& row, const Covariance& level, Values& estimates, Values& errors) {
     model_.refresh(level, row.frozen);
-    choose_readings(row, level.counts());
+    seen_ = trusted_entries(row);
     gather_clues(row);
     estimates = row.values;
     errors.setZero(channels());
@@ -83,6 +84,8 @@ class StreamingFiller {
 
   /// Of the loss. It is nearly the absolute error, as a stream is trained on the large errors of its young model.
   static constexpr double corner = 0.3;
+  static constexpr Sampling dense_sampling{2000, 0.5};
+  static constexpr Sampling wide_sampling{24, 1.0 / 32};
   static constexpr double few_readings = 64;  // A model with fewer is young.
 
   struct Channel {
@@ -103,15 +106,6 @@ class StreamingFiller {
   [[nodiscard]] bool wide() const { return channels() > Correlation::widest_dense; }
 
   [[nodiscard]] const Precision& model() const { return model_.precision(); }
-
-  /// When most channels have never moved, the plant has been off, and what the tracker flags in them is its start.
-  void choose_readings(const Evidence& row, const Values& counts) {
-    seen_ = trusted_entries(row);
-    if (2 * (model().spread() == 0).count() <= channels() || counts.maxCoeff() < few_readings) return;
-    for (Index i = 0; i < channels(); ++i) {
-      if (row.flagged(i) && model().spread()[i] == 0) seen_[i] = 1;
-    }
-  }
 
   void gather_clues(const Evidence& row) {
     season_.predict(model().mean(), seasons_);
@@ -148,7 +142,7 @@ class StreamingFiller {
   void fill(const Evidence& row, const Values& counts, Values& estimates, Values& errors) {
     const bool exact = fits_exactly(row, model());
     // The tracker has seen its whole warm-up, so at first it knows more than the model does.
-    const bool young = counts.maxCoeff() < few_readings && row.optimism > 0 && row.rank > 0;
+    const bool young = counts.maxCoeff() < few_readings && row.has_fit && row.rank > 0;
     UnseenGuess guess(row);
     for (const Index i : completion_.gaps) {
       if (seen_[i] > 0) continue;
@@ -167,16 +161,15 @@ class StreamingFiller {
     }
   }
 
-  /// A wide table has lessons enough in a few of its rows.
+  /// Trains on a random share of the rows, which falls as the stream grows. A wide table's rows teach more each.
   void learn(const Evidence& row) {
-    constexpr Index young = 4096;  // After that, half of the rows are enough.
-    constexpr Index wide_stride = 8;
+    const double share = (wide() ? wide_sampling : dense_sampling).share(real(rows_));
     Random random(static_cast<std::uint64_t>(rows_));
-    if (random.below(wide() ? wide_stride : rows_ < young ? 1 : 2) != 0 || completion_.blind()) return;
+    if (random.uniform() >= share || completion_.blind()) return;
     const Index turn = random.below(4);
     if (turn == 0) forecast_.learn(completion_.row - forecasts_, seasons_, seen_, model());
     if (turn == 1) model_.tune(completion_.row, seen_);
-    if (turn >= 2) rehearse(row, View::blind, random.below(GapRegression::octaves + 1));
+    rehearse(row, View::blind, random.below(GapRegression::octaves + 1));
     rehearse(row, View::sighted, random.below(GapRegression::octaves + 1));
     // Refits grow rarer, and the memory longer, as the stream does.
     constexpr Index longest = 512;
@@ -189,7 +182,7 @@ class StreamingFiller {
     last_refit_ = rows_;
   }
 
-  /// Pretends that the row's readings lie in gaps. The lengths take turns.
+  /// Pretends that the row's readings lie in gaps. `choice` picks the gaps' age.
   void rehearse(const Evidence& row, View view, Index choice) {
     const double weight = view == View::blind ? 1 : square(seen_.mean());
     for (Index i = 0; i < channels(); ++i) {

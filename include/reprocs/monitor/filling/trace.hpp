@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include <reprocs/core/types.hpp>
 
@@ -27,16 +28,22 @@ struct Trace {
 
   /// One row per signal. The columns hold its last value, and its averages over about 4 and 30 readings.
   Averages averages = Averages::Zero();
+  double slope = 0;  ///< Of the value, per row toward the gap, between the last two readings.
   double readings = 0;
   double row = 0;  ///< Of the last reading.
 
   static Eigen::Array3d rates() { return {1, 0.25, 0.03}; }
 
   [[nodiscard]] bool empty() const { return readings == 0; }
+  [[nodiscard]] bool resting() const { return slope == 0 && readings > 1; }
   [[nodiscard]] double last() const { return averages(0, 0); }
 
   void observe(const Eigen::Array4d& signals, Index at_row) {
-    const Eigen::Array3d rate = rates().max(1 / ++readings);
+    const double elapsed = std::abs(real(at_row) - row);
+    slope = empty() ? 0 : signals[0] - last();
+    if (elapsed > 1) slope /= elapsed;
+    Eigen::Array3d rate = rates();
+    if (++readings * rate[2] < 1) rate = rate.max(1 / readings);
     averages.col(0) = signals;
     for (Index k = 1; k < 3; ++k) averages.col(k) += rate[k] * (signals - averages.col(k));
     row = real(at_row);
@@ -45,6 +52,7 @@ struct Trace {
   template <class Archive>
   void serialize(Archive& archive) {
     archive("averages", averages);
+    archive("slope", slope);
     archive("readings", readings);
     archive("row", row);
   }
@@ -59,7 +67,9 @@ inline Trace between(const Trace& before, const Trace& after, Index row) {
   const double ahead = after.row - real(row);
   const Eigen::Array3d lags = Trace::rates().inverse() - 1;
   const Eigen::Array3d shares = (back + lags) / (back + ahead + 2 * lags);
-  return {before.averages + (after.averages - before.averages).rowwise() * shares.transpose(),
+  // What the two slopes add to a straight line, in a cubic through both ends, per row of the result's age.
+  const double slope = (before.slope * ahead + after.slope * back) / (2 * (back + ahead));
+  return {before.averages + (after.averages - before.averages).rowwise() * shares.transpose(), slope,
           before.readings + after.readings, real(row) - 2 * back * ahead / (back + ahead)};
 }
 
@@ -72,7 +82,8 @@ struct UsualErrors {
     constexpr double memory = 256;
     constexpr double farthest = 30;  // In means. One wild reading must not outlast the memory.
     const Eigen::Array2d sizes = Eigen::Array2d(residual, move).abs();
-    means += ((means > 0).select(sizes.min(farthest * means), sizes) - means) / std::min(++readings, memory);
+    const double rate = ++readings < memory ? 1 / readings : 1 / memory;
+    means += rate * ((means > 0).select(sizes.min(farthest * means), sizes) - means);
   }
 
   template <class Archive>

@@ -19,7 +19,7 @@ inline bool fits_exactly(const Evidence& row, const Precision& model) {
   constexpr double of_spread = 1e-4;
   constexpr double of_value = 1e-6;  // For a channel that has no spread yet.
   const auto tolerance = (model.spread() > 0).select(of_spread * model.spread(), of_value * row.values.abs());
-  return row.optimism > 0 && (trusted_entries(row) == 0 || (row.values - row.fit).abs() <= tolerance).all();
+  return row.has_fit && (trusted_entries(row) == 0 || (row.values - row.fit).abs() <= tolerance).all();
 }
 
 /// A fit can be exact on a channel that has a direction to itself, and still know nothing about its gaps.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -31,8 +32,8 @@ inline double safe_share(const Precision& model, const Values& moves) {
 /// completed with the moments of the others, so that the errors which choose the ridge and the weights are held out.
 class WindowCompletion {
  public:
-  /// One column per row. `seen` is 1 at the trusted `values`, else 0. The gaps start as the long `memory`
-  /// completes them, or as straight lines where it cannot.
+  /// One column per row. `seen` is 1 at the trusted `values`, else 0. The gaps start as straight lines, or
+  /// far from any reading as the long `memory` completes them.
   WindowCompletion(Matrix<double> values, Matrix<double> seen, const Precision& memory)
       : filled_(std::move(values)),
         seen_(std::move(seen)),
@@ -41,12 +42,14 @@ class WindowCompletion {
         ridge_(channels()),
         forecast_(channels()),
         easy_(wide() || seen_.mean() > nearly_complete) {
-    for (Index i = 0; i < channels(); ++i) interpolate(i);
+    Matrix<std::uint8_t> remote = Matrix<std::uint8_t>::Zero(channels(), rows());
+    for (Index i = 0; i < channels(); ++i) interpolate(i, remote);
     for (Index t = 0; t < rows(); ++t) {
+      if (remote.col(t).isZero()) continue;
       completion_.complete(memory, filled_.col(t), seen_.col(t), memory.mean());
       if (completion_.blind()) continue;
       for (const Index i : completion_.gaps) {
-        if (seen_(i, t) == 0 && memory.spread()[i] > 0) filled_(i, t) = completion_.row[i];
+        if (remote(i, t) != 0 && memory.spread()[i] > 0) filled_(i, t) = completion_.row[i];
       }
     }
     completed_ = filled_;
@@ -155,7 +158,12 @@ class WindowCompletion {
 
   [[nodiscard]] Index fold_start(Index fold) const { return (fold * rows() + folds() - 1) / folds(); }
 
-  void interpolate(Index i) {
+  /// Also marks the entries that are `remote` from the channel's readings.
+  void interpolate(Index i, Matrix<std::uint8_t>& remote) {
+    constexpr Index reach = 64;
+    const auto mark = [&](Index first, Index end) {
+      if (first < end) remote.row(i).segment(first, end - first).setOnes();
+    };
     Index last = -1;
     for (Index t = 0; t < rows(); ++t) {
       if (seen_(i, t) == 0) continue;
@@ -163,8 +171,10 @@ class WindowCompletion {
       for (Index u = last + 1; u < t; ++u) {
         filled_(i, u) = from + (filled_(i, t) - from) * (real(u - last) / real(t - last));
       }
+      mark(last < 0 ? 0 : last + reach, t - reach);
       last = t;
     }
+    mark(last < 0 ? 0 : last + reach, rows());
     filled_.row(i).tail(rows() - 1 - last).setConstant(last < 0 ? 0 : filled_(i, last));
   }
 

@@ -22,7 +22,7 @@ class WindowFiller {
   WindowFiller(const std::vector<Evidence>& rows, const Precision& memory, std::optional<Index> period)
       : rows_(rows), window_(completion_of(rows, memory)), regression_(window_.channels(), corner) {
     const bool easy = window_.easy();
-    const int sweeps = easy ? 2 : 6;
+    const int sweeps = easy ? 2 : 8;
     const int sweeps_without_season = 2 * sweeps / 3;  // A season made of poor guesses would pass their errors on.
     const int corrections = easy ? 2 : 4;
     for (int round = 0; round < sweeps + corrections; ++round) {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include <reprocs/core/types.hpp>
 #include <reprocs/linalg/orthonormalize.hpp>
 #include <reprocs/linalg/products.hpp>
 #include <reprocs/linalg/symmetric_eigen.hpp>
+#include <reprocs/stats/noise_edge.hpp>
 
 namespace reprocs::detail {
 
@@ -42,6 +44,14 @@ class Correlation {
   [[nodiscard]] bool dense() const { return channels() <= widest_dense; }
   /// The matrix itself if dense(), else F.
   [[nodiscard]] const Matrix<double>& matrix() const { return matrix_; }
+
+  /// The principal directions of F that stand above what the channels' own noise forms by chance in this many rows.
+  [[nodiscard]] Matrix<double> strong_factors(Index rows) const {
+    const SymmetricEigen axes = symmetric_eigen(Small::inner(matrix_, matrix_));
+    const double noise = std::sqrt(std::max(1 - axes.values.sum() / real(channels()), 0.0));
+    const Index strong = (axes.values.array() > above_noise(noise, channels(), rows)).count();
+    return strong == factors ? matrix_ : Small::product(matrix_, axes.vectors.leftCols(std::max<Index>(strong, 1)));
+  }
 
   /// Multiplies each channel by its gain.
   void scale(const Values& gains) {

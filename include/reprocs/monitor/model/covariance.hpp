@@ -59,7 +59,7 @@ class Covariance {
       if (gap_variances.size() > 0) lacking_[at(gaps, j)] += weight * gap_variances[j];
     }
     ++filled_;
-    if (weights_.minCoeff() == 0) start_channels(gaps);
+    if (!all_started_) start_channels(gaps);
     if (correlation_.dense()) news_ += weight * news_in(values);
     if (filled_ < batch_.cols() && !stale()) return false;
     const Index length = batch_.cols();
@@ -99,6 +99,7 @@ class Covariance {
     weights_ += factor * other.weights_;
     counts_ += other.counts_;
     rows_ += other.rows_;
+    derive();
   }
 
   template <class Archive>
@@ -124,6 +125,7 @@ class Covariance {
     archive.expect(batch_.rows() == size && batch_weights_.size() == batch_.cols() && batch_gaps_.size() == size &&
                        lacking_.size() == size && filled_ >= 0 && filled_ < batch_.cols(),
                    "the moments' batch");
+    if constexpr (Archive::loading) derive();
   }
 
  private:
@@ -131,8 +133,7 @@ class Covariance {
 
   /// A row's mean square in standard deviations. A constant channel that moves is as far out as can be.
   [[nodiscard]] double news_in(const Values& values) const {
-    constexpr double least = std::numeric_limits<double>::min();
-    return ((values - mean_).abs() / spread_.max(least)).min(clip).square().mean();
+    return ((values - mean_).abs() * steepness_).min(clip).square().mean();
   }
 
   /// Whether the waiting rows would change the moments by much, as they do early on or when a plant switches on. Fills
@@ -156,6 +157,12 @@ class Covariance {
     lacking_.setZero(channels());
     filled_ = 0;
     news_ = 0;
+    derive();
+  }
+
+  void derive() {
+    all_started_ = weights_.minCoeff() > 0;
+    steepness_ = spread_.max(std::numeric_limits<double>::min()).inverse();
   }
 
   /// Nothing could estimate a channel before its first reading, so that reading stands in for the earlier gaps.
@@ -238,6 +245,9 @@ class Covariance {
   double memory_ = 0;
   Index rows_ = 0;
   Index announced_ = 0;  // The rows when add() last returned true.
+
+  bool all_started_ = false;
+  Values steepness_;  // One over the spread, and huge for 0.
 
   Matrix<double> batch_;
   Values batch_weights_;

@@ -6,10 +6,11 @@
 #include <utility>
 
 #include <reprocs/core/types.hpp>
+#include <reprocs/linalg/index_sets.hpp>
 #include <reprocs/monitor/evidence.hpp>
 #include <reprocs/monitor/model/covariance.hpp>
+#include <reprocs/monitor/model/loops.hpp>
 #include <reprocs/monitor/model/precision.hpp>
-#include <reprocs/monitor/model/sparse_scan.hpp>
 
 namespace reprocs::detail {
 
@@ -35,8 +36,7 @@ class LevelModel {
   [[nodiscard]] bool on_trial() const { return before_trial_.has_value(); }
 
   void standardize(const Values& values, Values& standard) const {
-    precision_.standardize(values, standard);
-    standard = standard.max(-farthest).min(farthest);
+    standard = ((values - precision_.mean()) * precision_.inverse_spread()).max(-farthest).min(farthest);
     for (const Index i : constants_) {
       const double move = values[i] - precision_.mean()[i];
       if (move != 0) standard[i] = std::copysign(first_move, move);
@@ -49,8 +49,8 @@ class LevelModel {
     out.judged = known_;
     for (const Index i : row.missing) out.judged[i] = 0;
     for (const Index i : ignored) out.judged[i] = 0;
-    out.gaps.clear();
-    for_each_above(1 - out.judged, 0, [&out](Index i) { out.gaps.push_back(i); });
+    unite(row.missing, unknown_, out.gaps);
+    if (!ignored.empty()) out.gaps = united(out.gaps, ignored);
     precision_.complete(out.gaps, out.values);
     precision_.residuals(out.values, out.residuals);
     for (const Index i : out.gaps) out.residuals[i] = 0;
@@ -67,7 +67,7 @@ class LevelModel {
       const double spread = precision_.spread()[i];
       const double predicted = precision_.mean()[i] + spread * (standard.values[i] - standard.residuals[i]);
       taught_[i] = row.flagged(i) ? row.fit[i] : predicted;
-      variances_[j] = std::max(1 / precision_.diagonal()[i] - ridge, 0.0) * spread * spread;
+      variances_[j] = precision_.without_ridge(i, 1 / precision_.diagonal()[i]);
     }
     // A row with many gaps says little about how channels move together.
     const double weight = rows * square(1 - real(count(distrusted)) / real(channels()));
@@ -99,7 +99,7 @@ class LevelModel {
     archive.expect(!on_trial() || before_trial_->channels() == channels(), "the level model");
     if (precision_.channels() == 0) refit();  // The state leaves it to be worked out.
     archive.expect(precision_.channels() == channels() && known_.size() == channels(), "the level model");
-    if constexpr (Archive::loading) list_constants();
+    if constexpr (Archive::loading) list_special_channels();
   }
 
  private:
@@ -107,24 +107,24 @@ class LevelModel {
   static constexpr double farthest = 1e9;
   /// What the first move of a constant channel counts for, in standard deviations.
   static constexpr double first_move = 20;
-  /// Directions weaker than this are too poorly measured, and too easily disturbed, to count in full.
-  static constexpr double ridge = 0.01;
   /// A channel that joins late is judged once it has this many readings, or a quarter as many as any other.
   static constexpr double enough_readings = 128;
 
   void refit() {
-    precision_ = Precision(covariance_, ridge);
+    precision_ = Precision(covariance_, Precision::usual_ridge);
     const Values& counts = covariance_.counts();
     known_ = (counts >= std::clamp(counts.maxCoeff() / 4, real(Covariance::first_batch) / 2, enough_readings))
                  .cast<double>();
-    list_constants();
+    list_special_channels();
     stale_ = false;
   }
 
-  void list_constants() {
+  void list_special_channels() {
     constants_.clear();
+    unknown_.clear();
     for (Index i = 0; i < channels(); ++i) {
       if (precision_.spread()[i] == 0) constants_.push_back(i);
+      if (known_[i] == 0) unknown_.push_back(i);
     }
   }
 
@@ -132,6 +132,7 @@ class LevelModel {
   std::optional<Covariance> before_trial_;
   Precision precision_;  // Of the covariance when it was last adopted.
   Values known_;         // 1 for a channel that had enough readings then.
+  IndexList unknown_;
   IndexList constants_;
   bool stale_ = false;  // A whole batch has been learned since.
 

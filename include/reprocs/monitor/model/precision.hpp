@@ -8,6 +8,7 @@
 
 #include <reprocs/core/types.hpp>
 #include <reprocs/linalg/products.hpp>
+#include <reprocs/linalg/symmetric_product.hpp>
 #include <reprocs/monitor/model/covariance.hpp>
 
 namespace reprocs::detail {
@@ -17,6 +18,9 @@ namespace reprocs::detail {
 /// For a wide table the correlation is F Fᵀ + D, and by Woodbury's identity Λ = D⁻¹ - G Gᵀ, with G as narrow as F.
 class Precision {
  public:
+  /// Directions weaker than this are too poorly measured, and too easily disturbed, to count in full.
+  static constexpr double usual_ridge = 0.01;
+
   Precision() = default;
   /// Before anything is learned.
   explicit Precision(Index channels) : Precision(Covariance(channels, 1), 0) {}
@@ -28,8 +32,9 @@ class Precision {
     if (covariance.correlation().dense()) {
       invert_dense(covariance.correlation().matrix());
     } else {
-      invert_factors(covariance.correlation().matrix());
+      invert_factors(covariance.correlation().strong_factors(std::lround(covariance.counts().maxCoeff())));
     }
+    variances_ = diagonal_.inverse();
   }
 
   [[nodiscard]] Index channels() const { return mean_.size(); }
@@ -41,9 +46,14 @@ class Precision {
   /// Of Λ: one over each regression's error variance, ridge included.
   [[nodiscard]] const Values& diagonal() const { return diagonal_; }
 
+  /// A channel's variance in the input's units, from one in standard units that includes the ridge.
+  [[nodiscard]] double without_ridge(Index channel, double variance) const {
+    return std::max(variance - ridge_, 0.0) * square(spread_[channel]);
+  }
+
   /// Of Λ², which is how fast Λ falls as the ridge rises.
   [[nodiscard]] Values diagonal_of_square() const {
-    if (dense()) return matrix_.colwise().squaredNorm();
+    if (dense()) return matrix_.leftCols(channels()).colwise().squaredNorm();
     const Matrix<double> mixed = Small::product(matrix_, Small::inner(matrix_, matrix_));
     return inverse_own_ * (2 * diagonal_ - inverse_own_) + mixed.cwiseProduct(matrix_).rowwise().sum().array();
   }
@@ -53,8 +63,16 @@ class Precision {
   /// result = Λ standard.
   void multiply(const Values& standard, Values& result) const {
     result.resize(channels());
-    if (dense()) return Small::project_vector(matrix_, standard.data(), result.data());
-    Eigen::Matrix<double, Correlation::factors, 1> loads;
+    if (dense()) {
+      Row input(matrix_.rows());
+      Row product(matrix_.rows());
+      input.tail<lane_size>().setZero();
+      input.head(channels()) = standard;
+      symmetric_product(matrix_, input.data(), product.data());
+      result = product.head(channels());
+      return;
+    }
+    Loads loads(matrix_.cols());
     Small::project_vector(matrix_, standard.data(), loads.data());
     Small::expand_vector(matrix_, loads.data(), result.data());
     result = standard * inverse_own_ - result;
@@ -63,7 +81,7 @@ class Precision {
   /// Each standard value less its prediction from the others.
   void residuals(const Values& standard, Values& result) const {
     multiply(standard, result);
-    result /= diagonal_;
+    result *= variances_;
   }
 
   /// Replaces the `gaps` of a standard vector with their means given the rest. `variances` gets one per gap.
@@ -85,17 +103,22 @@ class Precision {
     archive("matrix", matrix_);
     archive("ridge", ridge_);
     const Index size = channels();
-    archive.expect(spread_.size() == size && diagonal_.size() == size && matrix_.rows() == size &&
-                       matrix_.cols() == (dense() ? size : Correlation::factors) &&
+    archive.expect(spread_.size() == size && diagonal_.size() == size &&
+                       matrix_.rows() == (dense() ? padded(size) : size) &&
+                       (dense() ? matrix_.cols() == matrix_.rows() : matrix_.cols() <= Correlation::factors) &&
                        inverse_own_.size() == (dense() ? 0 : size),
                    "a precision matrix");
     if constexpr (Archive::loading) inverse_spread_ = inverse_or_zero(spread_);
+    if constexpr (Archive::loading) variances_ = diagonal_.inverse();
   }
 
  private:
   using Block = Eigen::Ref<Matrix<double>>;
 
   [[nodiscard]] bool dense() const { return channels() <= Correlation::widest_dense; }
+
+  using Row = Eigen::Array<double, Eigen::Dynamic, 1, Eigen::ColMajor, Correlation::widest_dense>;
+  using Loads = Eigen::Matrix<double, Eigen::Dynamic, 1, Eigen::ColMajor, Correlation::factors>;
 
   /// Overwrites the lower triangle with L, where L Lᵀ is the matrix. Should rounding have left it indefinite, L is
   /// the root of its diagonal.
@@ -133,6 +156,7 @@ class Precision {
     matrix_.setZero(channels(), channels());
     add_gram(root, matrix_, true);
     diagonal_ = matrix_.diagonal();
+    matrix_.conservativeResizeLike(Matrix<double>::Zero(padded(channels()), padded(channels())));
   }
 
   void invert_factors(const Matrix<double>& factors) {
@@ -154,7 +178,7 @@ class Precision {
     Vector<double> means(count(gaps));
     Matrix<double> block(count(gaps), count(gaps));
     for (Index j = 0; j < count(gaps); ++j) {
-      means[j] = -matrix_.col(at(gaps, j)).dot(standard.matrix());
+      means[j] = -matrix_.col(at(gaps, j)).head(channels()).dot(standard.matrix());
       for (Index i = 0; i < count(gaps); ++i) block(i, j) = matrix_(at(gaps, i), at(gaps, j));
     }
     factorize(block);
@@ -178,8 +202,8 @@ class Precision {
     core.diagonal().array() += 1;
     const Matrix<double> root = inverse_root(std::move(core));
     if (variances != nullptr) *variances = own + Small::outer(weighted, root).rowwise().squaredNorm().array();
-    Vector<double> loads(Correlation::factors);
-    Vector<double> whitened(Correlation::factors);
+    Loads loads(matrix_.cols());
+    Loads whitened(matrix_.cols());
     Vector<double> means(count(gaps));
     Small::project_vector(matrix_, standard.data(), loads.data());
     Small::expand_vector(root, loads.data(), whitened.data());
@@ -192,8 +216,9 @@ class Precision {
   Values spread_;
   Values inverse_spread_;
   Values diagonal_;
+  Values variances_;       // One over the diagonal.
   Values inverse_own_;     // D⁻¹, for a wide table.
-  Matrix<double> matrix_;  // Λ, or G.
+  Matrix<double> matrix_;  // Λ, padded with zeros to whole lanes; or G.
   double ridge_ = 0;
 };
 
