@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "app.hpp"
+#include "heap.hpp"
 #include "messages.hpp"
 
 namespace {
@@ -22,6 +23,7 @@ namespace {
 }  // namespace
 
 int main(int argc, char** argv) {
+  reprocs::cli::prepare_heap();
   CLI::App app("Robust subspace tracking: splits a stream into its low-rank part and its outliers.", "reprocs");
   app.set_version_flag("--version", "reprocs " REPROCS_VERSION);
   app.require_subcommand(0, 1);

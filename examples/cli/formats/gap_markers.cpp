@@ -55,11 +55,10 @@ void blank_markers(const std::vector<double>& markers, std::size_t channels, Blo
 void MarkerSearch::Top::add(double value) {
   if (value > highest) {
     *this = {value, highest, 1};
-  } else if (value == highest) {
-    ++count;
-  } else if (value > second) {
-    second = value;
+    return;
   }
+  count += value == highest ? 1 : 0;
+  second = value < highest && value > second ? value : second;
 }
 
 MarkerSearch::MarkerSearch(const Layout& layout)
@@ -76,16 +75,17 @@ void MarkerSearch::add(const Block& block) {
   for (std::size_t row = 0; row < block.rows; ++row) {
     for (std::size_t channel = 0; channel < watched_; ++channel) {
       const double value = block.values[row * channels + channel];
-      block_highs_[channel] = value > block_highs_[channel] ? value : block_highs_[channel];
-      block_lows_[channel] = value < block_lows_[channel] ? value : block_lows_[channel];
+      block_highs_[channel] = std::max(block_highs_[channel], value);  // In this order, they pass over NaN.
+      block_lows_[channel] = std::min(block_lows_[channel], value);
     }
   }
   for (std::size_t channel = 0; channel < watched_; ++channel) {
-    if (block_highs_[channel] <= tops_[channel].second && -block_lows_[channel] <= bottoms_[channel].second) continue;
-    for (std::size_t row = 0; row < block.rows; ++row) {
-      tops_[channel].add(block.values[row * channels + channel]);
-      bottoms_[channel].add(-block.values[row * channels + channel]);
-    }
+    const auto with_block = [&](Top top, double sign) {
+      for (std::size_t row = 0; row < block.rows; ++row) top.add(sign * block.values[row * channels + channel]);
+      return top;
+    };
+    if (block_highs_[channel] > tops_[channel].second) tops_[channel] = with_block(tops_[channel], 1);
+    if (-block_lows_[channel] > bottoms_[channel].second) bottoms_[channel] = with_block(bottoms_[channel], -1);
   }
 }
 

@@ -22,6 +22,7 @@ void widen(const Step<float>& from, Step<double>& to) {
   to.residual = from.residual.cast<double>();
   to.support = from.support;
   to.missing = from.missing;
+  to.kept = from.kept;
   to.noise = from.noise;
   to.score = from.score;
   to.status = from.status;
