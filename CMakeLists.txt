@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(reprocs VERSION 0.1.0 DESCRIPTION "Robust subspace tracking (online robust PCA) on Eigen" LANGUAGES CXX)
+project(reprocs VERSION 0.2.0 DESCRIPTION "Robust subspace tracking (online robust PCA) on Eigen" LANGUAGES CXX)
 
 option(REPROCS_BUILD_PROGRAMS "Build the command, examples, tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(REPROCS_BUILD_PYTHON "Build the Python package's modules (needs nanobind)" OFF)

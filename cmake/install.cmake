@@ -13,7 +13,7 @@ endforeach()
 set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/reprocs)
 install(TARGETS reprocs EXPORT reprocs-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT reprocs-targets NAMESPACE reprocs:: DESTINATION ${package_dir})
-write_basic_package_version_file(reprocs-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+write_basic_package_version_file(reprocs-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 file(GLOB instances cmake/instances_*.cpp)
 install(FILES cmake/reprocs-config.cmake cmake/find_eigen.cmake cmake/compiled.cmake ${instances}
               ${PROJECT_BINARY_DIR}/reprocs-config-version.cmake
