@@ -21,10 +21,6 @@ std::vector<std::string> stored_samples(const std::string& name, const Make& mak
   for (std::uint32_t version = 1; version <= state_format_version; ++version) {
     const std::filesystem::path path = detail::text(REPROCS_SOURCE_DIR "/tests/io/samples/v", version, '-', name);
     if (version == state_format_version && !std::filesystem::exists(path)) {
-      samples.push_back(make());
-      continue;
-    }
-    if (version == state_format_version && !std::filesystem::exists(path)) {
       std::ofstream(path, std::ios::binary) << make();
       ADD_FAILURE() << "wrote the new sample " << path << "; commit it";
     }

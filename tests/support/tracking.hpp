@@ -56,7 +56,7 @@ struct Outcome {
 inline Outcome outcome_for(const Matrix<double>& frames) { return {frames, frames, frames, {}, {}, {}, {}}; }
 
 /// Runs the frames through a HoldBack or a Smoother.
-template <template <class> class Feeder = HoldBack, class TrackerType>
+template <template <class...> class Feeder = HoldBack, class TrackerType>
 Outcome run(TrackerType& tracker, const Matrix<double>& frames) {
   using Scalar = typename TrackerType::Scalar;
   Outcome outcome = outcome_for(frames);
