@@ -9,7 +9,8 @@ import pytest
 
 import reprocs
 
-assert_close = partial(np.testing.assert_allclose, rtol=1e-6, atol=1e-8)
+# The fills are regressed in single precision, and two builds round it differently.
+assert_close = partial(np.testing.assert_allclose, rtol=1e-6, atol=1e-5)
 SAMPLES = Path(__file__).parents[2] / "tests/io/samples"
 
 
