@@ -65,6 +65,12 @@ TEST_P(RealLife, TheOrderOfTheChannelsMakesNoDifference) {
   EXPECT_LT((track(frames).cleaned - reversed).cwiseAbs().maxCoeff(), 1e-6);
 }
 
+TEST_P(RealLife, ABurstThatIsPlayedAgainIsNoState) {
+  Matrix<double> loop = noisy(plant()).leftCols(400);
+  loop.row(2).segment(300, 30) += random.uniform_matrix<double>(1, 30, 20, 60);
+  EXPECT_LT(track(loop.replicate(1, 8)).cleaned.row(2).maxCoeff(), 25);
+}
+
 TEST_P(RealLife, AnErrorValueThatRecursIsNoState) {
   Matrix<double> frames = noisy(plant());
   for (Index t = 500; t < 3500; t += 500) frames.row(2).segment(t, 20).setConstant(-999);

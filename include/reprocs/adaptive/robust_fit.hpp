@@ -128,9 +128,6 @@ class RobustFit {
       reshaped = false;
       const bool rough = level > rough_noise;
       crawling = crawls(gain, level) ? crawling + 1 : 0;
-      // The residuals of a fit that is still converging are its own error. Weighed by that, the best fitted channels
-      // would leave the rest behind.
-      if (!exact_ && !rough && gain > stalled_gain) noise_ = noise_.cwiseMax(static_cast<Scalar>(2 * level));
       if (!exact_ && gain > converging_gain) continue;
       reshaped = prune() || (crawling == crawling_sweeps && retract());
       if (reshaped) continue;

@@ -43,7 +43,7 @@ class Spell {
     const Index i = reading.channel;
     const bool vouched = habits.vouched_for(i);
     if (accepted(now)) return false;
-    if (returns_ >= returns_to_a_state + (vouched ? 1 : 0) && where_it_settled(reading, habits)) return false;
+    if (returns_ >= returns_to_a_state + (vouched ? 1 : 0) && alike(settled_at_, reading, habits)) return false;
     if (vouched) return true;
     if (!doubted(now)) return !habits.often_doubted(i);
     if (restless_ >= most_restless) return false;
@@ -68,6 +68,7 @@ class Spell {
     restless_ += std::abs(reading.error - last_error_) > habits.gaussian_bound()[reading.channel] ? 1.0F : 0.0F;
     last_error_ = reading.error;
     if (++replaced_ == brief && learning) settle(reading, habits);
+    last_value_ = reading.value;
     return first;
   }
 
@@ -87,6 +88,7 @@ class Spell {
     archive("returns", returns_);
     archive("onset", onset_);
     archive("last_error", last_error_);
+    archive("last_value", last_value_);
     archive("settled_at", settled_at_);
     archive("accepted", accepted_);
   }
@@ -98,14 +100,16 @@ class Spell {
   static constexpr float returns_to_a_state = 2;  // Spells that settle alike, as when a pump is off.
   static constexpr Scalar settled_alike = Scalar{0.15F};  // Of the distance.
 
-  [[nodiscard]] bool where_it_settled(const Comparison<Scalar>& reading, const Habits& habits) const {
+  static bool alike(Scalar value, const Comparison<Scalar>& reading, const Habits& habits) {
     const Index i = reading.channel;
     const Scalar tolerance = habits.vouched_for(i) ? habits.gaussian_bound()[i] : settled_alike * reading.distance();
-    return std::abs(reading.value - settled_at_) <= tolerance;
+    return std::abs(reading.value - value) <= tolerance;
   }
 
+  /// A burst that is played again, as in looped data, comes to the same value without resting there.
   void settle(const Comparison<Scalar>& reading, const Habits& habits) {
-    returns_ = where_it_settled(reading, habits) ? returns_ + 1 : 1;
+    const bool returned = alike(settled_at_, reading, habits) && alike(last_value_, reading, habits);
+    returns_ = returned ? returns_ + 1 : 1;
     if (habits.wild(reading.channel, reading.value)) returns_ = 0;  // A logger's error value is no state.
     settled_at_ = reading.value;
   }
@@ -117,6 +121,7 @@ class Spell {
   float returns_ = 0;   // Spells in a row that settled alike.
   Scalar onset_ = 0;    // The distance of the first replaced reading.
   Scalar last_error_ = 0;
+  Scalar last_value_ = 0;
   Scalar settled_at_ = 0;
   bool accepted_ = false;
 };

@@ -46,7 +46,7 @@ class GapRegression {
     const Cell& cell = at(cells_, position(view, channel, row, trace));
     const double base = view == View::blind ? trace.last() : clues.estimate;
     const double move = base - trace.last() + cell.weights.cast<double>().dot(terms(view, clues, trace, base));
-    return {trace.last() + cell.trust[trace.resting() ? 1 : 0] * move,
+    return {trace.last() + cell.trust[resting(view, clues, trace) ? 1 : 0] * move,
             unit(view, clues) * std::sqrt(cell.mean_square())};
   }
 
@@ -65,7 +65,8 @@ class GapRegression {
     const Terms weighted = static_cast<float>(weight / doubt) * sample;
     for (Index j = 0; j < size; ++j) cell.gram.col(j) += sample[j] * weighted;
     const double move = sample[0] + correction;
-    cell.moves.col(trace.resting() ? 1 : 0) += weight / doubt * move * Eigen::Array2d(sample[0] + sample[target], move);
+    cell.moves.col(resting(view, clues, trace) ? 1 : 0) +=
+        weight / doubt * move * Eigen::Array2d(sample[0] + sample[target], move);
     const double counted = std::min(miss, farthest * cell.usual_miss);
     cell.misses += weight * Eigen::Array3d(1, counted, square(counted));
   }
@@ -161,6 +162,13 @@ class GapRegression {
       archive("trust", trust);
     }
   };
+
+  /// Whether the last two readings were equal, and the rest of the row has given no cause to move since.
+  static bool resting(View view, const Clues& clues, const Trace& trace) {
+    const double last_estimate = trace.last() - trace.averages(1, 0);
+    return trace.slope == 0 && trace.readings > 1 &&
+           (view == View::blind || std::abs(clues.estimate - last_estimate) <= 2 * unit(view, clues));
+  }
 
   static double unit(View view, const Clues& clues) { return clues.usual[view == View::blind ? 1 : 0]; }
 

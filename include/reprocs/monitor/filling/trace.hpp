@@ -35,7 +35,6 @@ struct Trace {
   static Eigen::Array3d rates() { return {1, 0.25, 0.03}; }
 
   [[nodiscard]] bool empty() const { return readings == 0; }
-  [[nodiscard]] bool resting() const { return slope == 0 && readings > 1; }
   [[nodiscard]] double last() const { return averages(0, 0); }
 
   void observe(const Eigen::Array4d& signals, Index at_row) {
