@@ -98,7 +98,8 @@ TEST_F(Recorded, TheWorstIncidentsOfAMillionRowsAreSeenRowByRow) {
   for (Index i = 0; i < 7; ++i) plan(100'000 * (i + 1), 100'000 * (i + 1) + 30, static_cast<double>(3 + 3 * i % 7));
   plan(990'000, std::nullopt, 2.5);
   record(2, 1'000'000);
-  const std::vector<const Incident*> worst = worst_incidents(findings(), charted_incidents);
+  const auto found = findings();
+  const std::vector<const Incident*> worst = worst_incidents(found, charted_incidents);
   ASSERT_EQ(worst.size(), charted_incidents);
   for (const Incident* incident : worst) {
     const Timeline& view = recording->around(*incident);

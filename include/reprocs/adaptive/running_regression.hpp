@@ -74,9 +74,10 @@ class RunningRegression {
     Products<Scalar>::add_product(window.residuals(), narrowed<Scalar>(weighted), 1, cross_, model.threads);
     Small::add_product(inputs, weighted, 1, gram_);
     counts_ += readings.template cast<Scalar>();
+    const MatrixView<Scalar> residuals = window.residuals();
     for (Index t = 1; t < window.size(); t += pair_stride) {
-      const auto now = window.residuals().col(t);
-      const auto before = window.residuals().col(t - 1);
+      const auto now = residuals.col(t);
+      const auto before = residuals.col(t - 1);
       const double lengths = static_cast<double>(now.norm()) * static_cast<double>(before.norm());
       cosines_ += lengths > 0 ? static_cast<double>(now.dot(before)) / lengths : 0;
       pairs_ += lengths > 0 ? 1 : 0;
